@@ -1,0 +1,1 @@
+"""Predict, append, repeat: the token loop and the process that runs it."""

@@ -1,0 +1,85 @@
+"""The plain data that crosses between the HTTP process and the engine process."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from nextok_model.options import ModelInfo
+from nextok_model.step import Logprob, Sampling
+
+Finish = Literal["stop", "length", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One reply to generate. The caller has checked it: the prompt is not empty and fits the context, every id is
+    in the vocabulary, and every number is finite."""
+
+    prompt: list[int]
+    max_tokens: int  # may be 0; the reply also ends with the context
+    sampling: Sampling = field(default_factory=Sampling)
+    presence_penalty: float = 0.0  # these two count the output alone
+    frequency_penalty: float = 0.0
+    repetition_penalty: float = 1.0  # this one counts the prompt too
+    logit_bias: dict[int, float] = field(default_factory=dict)
+    stop_ids: list[int] = field(default_factory=list)  # end-of-sequence ids included, unless they are ignored
+    min_tokens: int = 0  # no stop id is sampled before this many tokens
+    logprobs: int | None = None  # how many alternatives to report beside each token's logprob
+    score_prompt: bool = False  # report logprobs for the prompt as well
+    grammar: str | None = None  # for llguidance
+    tenant: str = ""  # tenants share the engine fairly, and share no cached pages
+    cache_salt: str = ""  # divides a tenant's prefix cache further
+    resumed: list[int] = field(default_factory=list)  # output already delivered by an engine that has died
+
+
+@dataclass(slots=True)
+class Output:
+    """What one step added to one request. The last one, and only that, has `finish`."""
+
+    id: int
+    tokens: list[int] = field(default_factory=list)  # a stop id that ended the reply is the last of them
+    logprobs: list[Logprob] = field(default_factory=list)  # one per token, if asked for
+    # These three are set in a request's first output only.
+    prompt_logprobs: list[Logprob] = field(default_factory=list)  # for every prompt token but the first
+    cached_tokens: int = 0
+    queued_seconds: float = 0.0
+    finish: Finish | None = None
+    error: str | None = None
+
+
+@dataclass(slots=True)
+class Stats:
+    running: int = 0
+    waiting: int = 0
+    cache_usage: float = 0.0  # 0 to 1; evictable pages count as free
+    # Totals since the engine started. All but the first two count tokens.
+    steps: int = 0
+    preemptions: int = 0
+    prefix_queries: int = 0
+    prefix_hits: int = 0
+    drafted: int = 0
+    accepted: int = 0
+
+
+@dataclass(slots=True)
+class Commands:
+    """To the engine. Requests are added before any is aborted."""
+
+    add: dict[int, Request] = field(default_factory=dict)
+    abort: list[int] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Report:
+    """From the engine, once per step."""
+
+    outputs: list[Output]
+    stats: Stats
+
+
+@dataclass(slots=True)
+class Startup:
+    """From the engine while it loads: any number of notes, then `info` or `error`."""
+
+    note: str | None = None
+    info: ModelInfo | None = None
+    error: str | None = None

@@ -1,0 +1,70 @@
+"""The engine process: load a model, then run the token loop until the socket closes."""
+
+import os
+import queue
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+
+from nextok.engine.loop import Engine
+from nextok.engine.messages import Commands, Startup
+from nextok.engine.wire import Inbox, frame
+from nextok_model.errors import LoadError
+from nextok_model.options import ModelOptions
+from nextok_model.step import StepRunner
+
+Loader = Callable[[ModelOptions, Callable[[str], None]], StepRunner]
+
+
+def _listen(connection: socket.socket, first: queue.SimpleQueue[ModelOptions], rest: queue.SimpleQueue[Commands]) -> None:
+    inbox = Inbox()
+    options = None
+    try:
+        while data := connection.recv(1 << 20):
+            inbox.feed(data)
+            if options is None and (options := inbox.take(ModelOptions)):
+                first.put(options)
+            while options and (commands := inbox.take(Commands)):
+                rest.put(commands)
+    finally:
+        # The parent is gone. Nothing here needs saving, and the main thread may be deep in a kernel.
+        os._exit(0)
+
+
+def serve(load: Loader) -> None:
+    """Speak to the parent over the socket whose descriptor is the last argument."""
+    # A terminal or a service manager signals the whole group; the parent decides when the engine ends.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    connection = socket.socket(fileno=int(sys.argv[-1]))
+    connection.setblocking(True)
+    first: queue.SimpleQueue[ModelOptions] = queue.SimpleQueue()
+    commands: queue.SimpleQueue[Commands] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(connection, first, commands), daemon=True).start()
+
+    def send(message: object) -> None:
+        try:
+            connection.sendall(frame(message))
+        except ConnectionError:
+            os._exit(0)
+
+    options = first.get()
+    try:
+        runner = load(options, lambda note: send(Startup(note=note)))
+    except LoadError as error:
+        send(Startup(error=str(error)))
+        return
+    engine = Engine(runner, send)
+    send(Startup(info=runner.info))
+    while True:
+        while engine.idle or not commands.empty():
+            engine.apply(commands.get())
+        engine.step()
+
+
+if __name__ == "__main__":
+    from nextok_model.runner import Runner
+
+    serve(Runner.load)

@@ -1,0 +1,45 @@
+"""What an operator asks of a model, and what loading it gave."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Device = Literal["auto", "cpu", "cuda"]
+BackendName = Literal["auto", "reference"]
+DType = Literal["auto", "float32", "float16", "bfloat16"]
+Quantization = Literal["int8", "int4", "fp8"]
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """How to load a checkpoint. `None` lets the model or the machine decide."""
+
+    folder: str
+    vocabulary: int | None = None  # the tokenizer's size: rows of the output layer past it are never sampled
+    device: Device = "auto"
+    backend: BackendName = "auto"
+    dtype: DType = "auto"
+    quantize: Quantization | None = None
+    max_model_len: int | None = None
+    max_num_seqs: int = 256
+    cache_memory: int | None = None  # bytes
+    threads: int | None = None
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """A loaded model, as the scheduler, the API and the start-up message see it."""
+
+    device: str
+    backend: str
+    precision: str
+    fingerprint: str  # equal fingerprints give equal bits
+    context: int  # the most tokens in a sequence, prompt and output together
+    vocabulary: int
+    pages: int
+    page_size: int  # tokens
+    max_sequences: int
+    max_rows: int  # tokens in one step
+    max_draws: int  # rows of one step that get logits
+    steps_in_flight: int
+    # The position at which a token's attention costs as much as its matrix products.
+    attention_parity: int

@@ -1,0 +1,83 @@
+"""What the engine asks of a runner, and what comes back: plain data, with no tensors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nextok_model.options import ModelInfo
+
+MAX_TOP_LOGPROBS = 20
+
+# One bit per token id, lowest first in each word; a set bit allows the token.
+Mask = NDArray[np.int32]
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    """How one sequence chooses tokens. The filters apply in the order temperature, top_k, top_p, min_p."""
+
+    seed: int = 0  # any signed 64-bit integer
+    choice: int = 0  # which of a request's `n` replies this is
+    temperature: float = 1.0  # 0 is greedy
+    top_k: int = 0  # 0 is off
+    top_p: float = 1.0
+    min_p: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Edits:
+    """Changes to some logits before sampling: a positive one is divided by `penalty` and a negative one
+    multiplied, then `shift` is added. The ids are distinct."""
+
+    ids: NDArray[np.int32]
+    penalty: NDArray[np.float32]
+    shift: NDArray[np.float32]
+
+
+@dataclass(slots=True)
+class Draw:
+    """What to do with the logits after one token."""
+
+    sampling: Sampling
+    target: int | None = None  # score this known token instead of sampling one
+    logprobs: int | None = None  # report the token's logprob and this many of the likeliest
+    edits: Edits | None = None
+    # Called once, in the order of the draws, after the forward pass has been started.
+    mask: Callable[[], Mask] | None = None
+
+
+@dataclass(slots=True)
+class Span:
+    """Consecutive tokens of one sequence."""
+
+    # A negative token `~i` stands for the result of draw `i` of the step before, which is still in flight.
+    tokens: list[int]
+    start: int  # the position of the first token
+    pages: list[int]  # the sequence's pages from position 0, at least to the span's end
+    draws: list[Draw] = field(default_factory=list)  # one for each of the last `len(draws)` tokens
+
+
+@dataclass(slots=True)
+class Logprob:
+    """The model's own log-probabilities at one position, before temperature, edits and mask."""
+
+    value: float
+    top: list[tuple[int, float]]  # (token, logprob), likeliest first; ties go to the lower id
+
+
+@dataclass(slots=True)
+class StepResult:
+    tokens: list[int]  # one per draw, in the order of the spans
+    logprobs: dict[int, Logprob]  # by draw, for those that asked
+
+
+class StepRunner(Protocol):
+    """The engine's view of a model."""
+
+    info: ModelInfo
+
+    def submit(self, spans: list[Span]) -> Callable[[], StepResult]:
+        """Start a step. Calling the result waits for it; steps are waited for in the order submitted."""
