@@ -41,5 +41,6 @@ class ModelInfo:
     max_rows: int  # tokens in one step
     max_draws: int  # rows of one step that get logits
     steps_in_flight: int
-    # The position at which a token's attention costs as much as its matrix products.
-    attention_parity: int
+    # The arithmetic in a token's pass through the layers is the unit of work. These two are measured in it.
+    position_work: float  # attending to one position
+    draw_work: float  # one row of logits

@@ -1,5 +1,6 @@
 """What the engine asks of a runner, and what comes back: plain data, with no tensors."""
 
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -56,7 +57,7 @@ class Span:
     # A negative token `~i` stands for the result of draw `i` of the step before, which is still in flight.
     tokens: list[int]
     start: int  # the position of the first token
-    pages: list[int]  # the sequence's pages from position 0, at least to the span's end
+    pages: "array[int]"  # 32-bit: the sequence's pages from position 0, at least to the span's end
     draws: list[Draw] = field(default_factory=list)  # one for each of the last `len(draws)` tokens
 
 

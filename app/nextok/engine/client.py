@@ -23,7 +23,9 @@ class EngineClient:
         self._socket, theirs = socket.socketpair()
         with theirs:
             descriptor = theirs.fileno()
-            self.process = subprocess.Popen([*command, str(descriptor)], pass_fds=[descriptor], stdin=subprocess.DEVNULL)
+            self.process = subprocess.Popen(
+                [*command, str(descriptor)], pass_fds=[descriptor], stdin=subprocess.DEVNULL
+            )
         self.stats = Stats()
         self._inbox = Inbox()
         self._ids = itertools.count()

@@ -1,5 +1,6 @@
 """The engine process: load a model, then run the token loop until the socket closes."""
 
+import gc
 import os
 import queue
 import signal
@@ -18,7 +19,9 @@ from nextok_model.step import StepRunner
 Loader = Callable[[ModelOptions, Callable[[str], None]], StepRunner]
 
 
-def _listen(connection: socket.socket, first: queue.SimpleQueue[ModelOptions], rest: queue.SimpleQueue[Commands]) -> None:
+def _listen(
+    connection: socket.socket, first: queue.SimpleQueue[ModelOptions], rest: queue.SimpleQueue[Commands]
+) -> None:
     inbox = Inbox()
     options = None
     try:
@@ -56,12 +59,12 @@ def serve(load: Loader) -> None:
     except LoadError as error:
         send(Startup(error=str(error)))
         return
-    engine = Engine(runner, send)
+    engine = Engine(runner, options.folder, commands, send)
+    # Loading leaves a great many objects that a full collection would walk in the middle of a stream.
+    gc.collect()
+    gc.freeze()
     send(Startup(info=runner.info))
-    while True:
-        while engine.idle or not commands.empty():
-            engine.apply(commands.get())
-        engine.step()
+    engine.run()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,158 @@
+"""One request inside the engine: its tokens, how far they are computed, and when it ends."""
+
+from __future__ import annotations
+
+import time
+from array import array
+from functools import partial
+from typing import TYPE_CHECKING
+
+from nextok.engine.drafter import Drafter, Odds
+from nextok.engine.messages import Finish, Output, Request
+from nextok.engine.pages import root_hash
+from nextok.engine.penalties import Penalties
+from nextok_model.errors import NextokError
+from nextok_model.step import Draw, Logprob, Span
+
+if TYPE_CHECKING:
+    from nextok.engine.grammar import Matcher
+
+
+class Sequence:
+    """There is no prefill phase and no decode phase: `computed` chases `length`, and catching up draws a token."""
+
+    def __init__(self, id: int, request: Request, context: int, odds: Odds) -> None:
+        self.id = id
+        self.request = request
+        self.tokens = list(request.prompt)
+        self.limit = min(len(request.prompt) + request.max_tokens, context)
+        self.matcher: Matcher | None = None
+        self.finish: Finish | None = None
+
+        self.computed = 0  # positions whose keys and values are cached, or will be by a step in flight
+        self.awaited: int | None = None  # the draw of the last step in flight that gives the next token
+        self.in_flight = 0  # steps
+        self.drafting = False  # its latest span had a draft
+        self.pages = array("i")
+        self.published = 0  # leading pages that the pool knows by their hash
+        self.hashes = [root_hash(request.tenant, request.cache_salt)]  # hashes[i + 1] names page i
+
+        # Each prompt row but the last scores the token after it. This is the first row still to do.
+        self.unscored = 0 if request.score_prompt and not request.resumed else len(request.prompt) - 1
+        self.first_output: Output | None = Output(id)
+        self.arrived: float | None = time.monotonic()  # until it is first admitted
+
+        self._stop_ids = frozenset(request.stop_ids)
+        self._penalties = Penalties(request) if Penalties.wanted(request) else None
+        self._drafter = Drafter(self.tokens, request.sampling.temperature == 0, odds)
+        self._plain_draw = Draw(request.sampling, logprobs=request.logprobs)
+
+    def begin(self, matcher: Matcher | None) -> None:
+        """Take up the grammar, and the output of an earlier engine."""
+        self.matcher = matcher
+        for token in self.request.resumed:
+            self._append(token)
+        if len(self.tokens) >= self.limit and not self.scoring:
+            self.finish = self.finish or "length"
+
+    @property
+    def length(self) -> int:
+        return len(self.tokens) + (self.awaited is not None)
+
+    @property
+    def scoring(self) -> bool:
+        return self.unscored < len(self.request.prompt) - 1
+
+    @property
+    def reusable(self) -> int:
+        """The leading positions that need no logits, and so may come from the prefix cache."""
+        return self.unscored if self.scoring else len(self.tokens) - 1
+
+    @property
+    def needs_tokens(self) -> bool:
+        """Whether its next draw cannot be prepared until its last one is known."""
+        return self.matcher is not None or (self._penalties is not None and self._penalties.need_tokens)
+
+    def draft(self, threshold: float) -> list[int]:
+        """Tokens whose chance of being next exceeds `threshold`."""
+        if threshold >= 0.95:
+            return []
+        draft = self._drafter.propose(self.matcher.forced() if self.matcher else [], threshold)
+        draft = draft[: max(0, self.limit - len(self.tokens) - 1)]
+        if self.matcher and draft:
+            draft = draft[: self.matcher.allowed(draft)]
+        return next((draft[:index] for index, token in enumerate(draft) if token in self._stop_ids), draft)
+
+    def span(self, count: int, draft: list[int], first_draw: int) -> Span:
+        """Advance by `count` tokens. `first_draw` is where the span's draws will stand among its step's."""
+        start, end = self.computed, self.computed + count
+        tokens = self.tokens[start:end] if self.awaited is None else [~self.awaited]
+        draws = []
+        if self.scoring:
+            targets = self.request.prompt[self.unscored + 1 : end + 1]
+            draws += [Draw(self.request.sampling, target, self.request.logprobs or 0) for target in targets]
+            self.unscored += len(targets)
+        if end == self.length:
+            draws += [self._draw(draft[:index]) for index in range(len(draft) + 1)]
+            self.awaited = first_draw + len(draws) - 1
+        self.computed = end
+        self.in_flight += 1
+        self.drafting = bool(draft)
+        return Span(tokens + draft, start, self.pages, draws)
+
+    def accept(self, span: Span, tokens: list[int], logprobs: list[Logprob]) -> Output | None:
+        """Take the results of a span's draws. Nothing is reported until the prompt has been read."""
+        output = self.first_output or Output(self.id)
+        scored = 0
+        while scored < len(tokens) and span.draws[scored].target is not None:
+            scored += 1
+        output.prompt_logprobs += logprobs[:scored]
+        if scored == len(tokens):
+            return None
+
+        self.first_output = None
+        if not self.in_flight:  # or a later step has taken this token over, and awaits the next
+            self.awaited = None
+        draft = span.tokens[len(span.tokens) - (len(tokens) - scored - 1) :]
+        for token, drafted in zip(tokens[scored:], [*draft, None], strict=True):
+            if len(self.tokens) >= self.limit:
+                self.finish = "length"
+                break
+            output.tokens.append(token)
+            try:
+                self._append(token)
+            except NextokError as error:
+                self.finish, output.error = "error", str(error)
+            if self.finish or token != drafted:
+                break
+            if self.pages:  # it may have been preempted meanwhile
+                self.computed += 1
+        if self.request.logprobs is not None:
+            output.logprobs = logprobs[scored : scored + len(output.tokens)]
+        output.finish = self.finish
+        return output
+
+    def _draw(self, draft: list[int]) -> Draw:
+        if not self._penalties and not self.matcher:
+            return self._plain_draw
+        produced = self.length - len(self.request.prompt)
+        return Draw(
+            self.request.sampling,
+            logprobs=self.request.logprobs,
+            edits=self._penalties.edits(produced, draft) if self._penalties else None,
+            mask=partial(self.matcher.mask, draft) if self.matcher else None,
+        )
+
+    def _append(self, token: int) -> None:
+        self.tokens.append(token)
+        if token in self._stop_ids:
+            self.finish = "stop"
+            return
+        if self._penalties:
+            self._penalties.count(token)
+        if self.matcher:
+            self.matcher.advance(token)
+        if self.matcher and self.matcher.done:
+            self.finish = "stop"
+        elif len(self.tokens) >= self.limit:
+            self.finish = "length"

@@ -1,0 +1,44 @@
+"""Back ends replay a family's recording. Each owns the layout of its weights and its cache."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from nextok_model.batch import Batch, Draws, Samples
+from nextok_model.ops import Value
+from nextok_model.options import ModelOptions
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a back end is built from."""
+
+    logits: Value  # the recording
+    options: ModelOptions
+    context: int  # no position reaches this
+    vocabulary: int  # at most `logits.width`
+    max_draws: int
+    note: Callable[[str], None]  # tells the operator about slow work, or about a choice made for them
+
+
+class Backend(Protocol):
+    name: str
+    device: str
+    precision: str
+    processor: str  # with the three above, everything about this back end that decides a result's bits
+    page_size: int  # tokens
+    page_bytes: int  # across all layers
+    max_rows: int  # at least `max_draws`
+    steps_in_flight: int
+
+    def cache_budget(self) -> int:
+        """The bytes that the cache may take if the operator has not said."""
+
+    def allocate(self, pages: int) -> None:
+        """Make the cache. Called once, before any step."""
+
+    def forward(self, batch: Batch) -> None:
+        """Begin a step. Every row's key and value is cached before any is read, so one span may read another's."""
+
+    def sample(self, draws: Draws) -> Callable[[], Samples]:
+        """Finish the step just begun. The result waits for it; its arrays last until the next step is begun."""

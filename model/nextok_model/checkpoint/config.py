@@ -1,0 +1,57 @@
+"""A checkpoint's config.json, read with errors that name the setting."""
+
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nextok_model.errors import LoadError
+
+Setting = TypeVar("Setting", int, float, str, bool)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise LoadError(f"cannot read {path}: {error}") from None
+    if not isinstance(value, dict):
+        raise LoadError(f"{path} does not hold a JSON object")
+    return value
+
+
+class Config:
+    """Settings by name. A null counts as absent, as it does for transformers."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self.values = {name: value for name, value in values.items() if value is not None}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.values
+
+    def get(self, name: str, default: Setting) -> Setting:
+        return self.need(name, type(default)) if name in self else default
+
+    def need(self, name: str, kind: type[Setting]) -> Setting:
+        if name not in self:
+            raise LoadError(f"config.json lacks {name!r}")
+        value = self.values[name]
+        if type(value) is not kind and not (kind is float and type(value) is int):
+            raise LoadError(f"config.json: {name!r} must be of type {kind.__name__}, not {value!r}")
+        return kind(value)
+
+    def size(self, name: str, default: int | None = None) -> int:
+        value = self.need(name, int) if default is None else self.get(name, default)
+        if value < 1:
+            raise LoadError(f"config.json: {name!r} must be positive, not {value}")
+        return value
+
+    def section(self, name: str) -> "Config":
+        values = self.values.get(name, {})
+        if not isinstance(values, dict):
+            raise LoadError(f"config.json: {name!r} must be an object, not {values!r}")
+        return Config(values)
+
+    def only(self, name: str, supported: object) -> None:
+        """Refuse a setting that would change the arithmetic in a way that we do not implement."""
+        if self.values.get(name, supported) != supported:
+            raise LoadError(f"config.json: {name} = {self.values[name]!r} is not supported; only {supported!r} is")

@@ -1,0 +1,59 @@
+"""How many cores and how much memory this process may really use. All that is particular to Linux is here."""
+
+import math
+import mmap
+import os
+import sys
+from pathlib import Path
+
+import psutil
+
+_CGROUPS = Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+def _read(path: Path) -> list[str]:
+    return path.read_text().split() if path.exists() else []
+
+
+def _groups(controller: str) -> list[Path]:
+    """This process's control group and those above it, in version 2's tree and in version 1's."""
+    folders = []
+    for line in _read(_MEMBERSHIP):
+        _, controllers, name = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            group = Path(name.lstrip("/"))
+            folders += [_CGROUPS / controllers / ancestor for ancestor in (group, *group.parents)]
+    return folders
+
+
+def usable_cores() -> int:
+    """Physical cores: two threads on one core share its arithmetic units and only add waiting."""
+    cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    if sys.platform == "linux":
+        cores = min(cores, len(os.sched_getaffinity(0)))
+    for group in _groups("cpu"):
+        limit = _read(group / "cpu.max") or _read(group / "cpu.cfs_quota_us") + _read(group / "cpu.cfs_period_us")
+        if limit and limit[0].isdigit():
+            cores = min(cores, max(1, math.floor(int(limit[0]) / int(limit[1]))))
+    return cores
+
+
+def free_memory() -> int:
+    """Bytes. Cached files count as free, since the kernel gives them up on demand."""
+    free: int = psutil.virtual_memory().available
+    for group in _groups("memory"):
+        limit = _read(group / "memory.max") or _read(group / "memory.limit_in_bytes")
+        if limit and limit[0].isdigit():
+            words = _read(group / "memory.stat")
+            usage = dict(zip(words[::2], words[1::2], strict=True))
+            free = min(free, int(limit[0]) - int(usage.get("anon", usage.get("total_rss", 0))))
+    return free
+
+
+def reserve_memory(size: int) -> mmap.mmap:
+    """Zeroed, aligned memory that costs nothing until it is touched, in huge pages where the system has them."""
+    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANON)
+    if sys.platform == "linux" and Path("/sys/kernel/mm/transparent_hugepage").exists():
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return memory

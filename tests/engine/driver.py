@@ -1,0 +1,61 @@
+"""The token loop driven in the test's own process."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+
+from nextok.engine.loop import Engine
+from nextok.engine.messages import Commands
+
+
+@dataclass
+class Reply:
+    tokens: list = field(default_factory=list)
+    logprobs: list = field(default_factory=list)
+    prompt_logprobs: list = field(default_factory=list)
+    finish: str | None = None
+    cached_tokens: int = field(default=0, compare=False)
+
+
+class Driver:
+    def __init__(self, runner, folder="", threshold=None):
+        """`threshold` fixes how likely a draft must be, which otherwise follows measured time."""
+        self.commands = SimpleQueue()
+        self.engine = Engine(runner, str(folder), self.commands, self._record)
+        self.replies = defaultdict(Reply)
+        self._count = 0
+        if threshold is not None:
+            self.engine.scheduler.pace.draft_threshold = lambda position: threshold
+
+    def _record(self, report):
+        self.stats = report.stats
+        for output in report.outputs:
+            reply = self.replies[output.id]
+            assert reply.finish is None
+            reply.tokens += output.tokens
+            reply.logprobs += output.logprobs
+            reply.prompt_logprobs += output.prompt_logprobs
+            reply.cached_tokens += output.cached_tokens
+            reply.finish = output.finish
+
+    def add(self, request):
+        self._count += 1
+        self.commands.put(Commands(add={self._count: request}))
+        return self._count
+
+    def abort(self, id):
+        self.commands.put(Commands(abort=[id]))
+
+    def finish(self):
+        for _ in range(100_000):
+            self.engine.turn()
+            if self.engine.idle:
+                if not self.engine.sequences:
+                    return
+                self.commands.put(self.commands.get())  # a grammar is being compiled
+        raise AssertionError("the engine makes no progress")
+
+    def run(self, requests):
+        ids = [self.add(request) for request in requests]
+        self.finish()
+        return [self.replies[id] for id in ids]
