@@ -1,0 +1,162 @@
+"""Reading a request's body, and the fields that every generating endpoint shares."""
+
+import json
+import math
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, Literal, Self
+
+import msgspec
+from fastapi import Depends, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import Field, model_validator
+from starlette.requests import ClientDisconnect
+
+from nextok.errors import RequestError
+from nextok.request import Constraint, Parameters, Shape
+from nextok.service import Service
+
+MAX_BODY_BYTES = 32 << 20
+
+# Fields of other servers that would change the reply and that we do not implement, each with the values that don't.
+_REFUSED: dict[str, tuple[object, ...]] = {
+    **dict.fromkeys(("audio", "web_search_options", "chat_template", "truncate_prompt_tokens", "prompt_logprobs"), ()),
+    **dict.fromkeys(("guided_json", "guided_regex", "guided_choice", "guided_grammar", "json_schema"), ()),
+    **dict.fromkeys(("prompt_embeds", "allowed_token_ids", "previous_response_id", "conversation"), ()),
+    **dict.fromkeys(("functions", "bad_words", "documents", "logits_processors", "mcp_servers", "lora"), ([],)),
+    **dict.fromkeys(("use_beam_search", "background", "mirostat", "dry_multiplier", "xtc_probability", "top_a"), (0,)),
+    **dict.fromkeys(("best_of", "typical_p", "length_penalty", "repeat_penalty"), (1,)),
+    **dict.fromkeys(("suffix", "grammar"), ("",)),
+    "function_call": ("none",),
+    "modalities": (["text"],),
+    "truncation": ("disabled",),
+}
+_ADVICE = {
+    **dict.fromkeys(("previous_response_id", "conversation"), "nothing is stored, so send the whole conversation"),
+    **dict.fromkeys(("guided_json", "guided_regex", "guided_choice", "guided_grammar"), "use structured_outputs"),
+    **dict.fromkeys(("json_schema", "grammar"), "use structured_outputs"),
+    **dict.fromkeys(("functions", "function_call"), "use tools"),
+    "repeat_penalty": "use repetition_penalty",
+    "prompt_logprobs": "use echo with logprobs",
+}
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(_service)]
+
+
+class GenerationBody(Parameters):
+    model: str | None = None
+    stream: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_what_is_not_implemented(cls, data: Any) -> Any:
+        for name, value in data.items() if isinstance(data, dict) else ():
+            harmless = value is None or (name == "best_of" and value == data.get("n"))
+            if name in _REFUSED and not harmless and value not in _REFUSED[name]:
+                advice = f"; {_ADVICE[name]}" if name in _ADVICE else ""
+                raise RequestError(f"not supported{advice}", name, code="unsupported_parameter")
+        return data
+
+    def constrain(self, format: "OutputFormat | None", param: str) -> None:
+        """Apply a wire format's own way of asking for JSON."""
+        if format and format.type != "text":
+            if self.structured_outputs:
+                raise RequestError("cannot be combined with structured_outputs", param)
+            schema = format.json_schema if format.type == "json_schema" else {"type": "object"}
+            self.structured_outputs = Constraint(json=schema).blaming(param)
+
+
+class OutputFormat(Shape):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: dict[str, Any] | None = Field(None, alias="schema")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unnest(cls, data: Any) -> Any:
+        """Chat Completions wraps the schema, with its name, in a further object."""
+        if isinstance(data, dict) and isinstance(wrapper := data.get("json_schema"), dict):
+            return {"type": data.get("type"), "schema": wrapper.get("schema")}
+        return data
+
+    @model_validator(mode="after")
+    def _has_schema(self) -> Self:
+        if self.type == "json_schema" and self.json_schema is None:
+            raise ValueError("the type json_schema needs a `schema`")
+        return self
+
+
+class _ParsedRequest(Request):
+    raw: bytes
+    parsed: object
+
+    async def body(self) -> bytes:
+        return self.raw
+
+    async def json(self) -> object:
+        return self.parsed
+
+
+class JsonRoute(APIRoute):
+    """The body is strict JSON of bounded size, whatever its content type: `curl -d` labels it as a form."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def parse_and_handle(request: Request) -> Response:
+            headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
+            request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
+            parsed = _ParsedRequest(request.scope, request.receive)
+            parsed.raw = await _read(request)
+            parsed.parsed = _parse(parsed.raw)
+            return await handle(parsed)
+
+        return parse_and_handle
+
+
+async def _read(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise RequestError(f"the body is larger than {MAX_BODY_BYTES >> 20} MiB", status=413)
+    except ClientDisconnect:
+        raise RequestError("the body was cut short") from None
+    return bytes(body)
+
+
+def _parse(body: bytes) -> object:
+    try:
+        try:
+            value = msgspec.json.decode(body)
+        except ValueError:
+            # Python's parser reads more: a byte order mark, which is fine, and values whose field we can then name.
+            value = json.loads(body)
+            _check(value, "")
+    except (ValueError, RecursionError) as error:
+        raise RequestError(f"the body is not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise RequestError("the body must be a JSON object")
+    return value
+
+
+def _check(value: object, path: str) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise RequestError("must be a finite number", path)
+    if isinstance(value, str):
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise RequestError("holds a lone surrogate, which is not text", path) from None
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            _check(item, f"{path}[{index}]")
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            _check(key, path)
+            _check(item, f"{path}.{key}" if path else key)

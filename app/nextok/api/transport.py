@@ -1,0 +1,100 @@
+"""Sending a reply, whole or as server-sent events, and noticing that the client has left."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from typing import Protocol
+
+import msgspec
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from nextok.events import Delta
+from nextok.generation import Generation
+
+PING_SECONDS = 15.0  # proxies drop a stream that is silent for long
+_STREAM_HEADERS = [
+    (b"content-type", b"text/event-stream; charset=utf-8"),
+    (b"cache-control", b"no-cache"),
+    (b"x-accel-buffering", b"no"),
+]
+
+# JSON leaves these raw, but some clients' line readers split at them.
+_LINE_BREAKS = [(chr(point).encode(), b"\\u%04x" % point) for point in (0x85, 0x2028, 0x2029)]
+
+to_json = msgspec.json.Encoder().encode
+
+
+class Writer(Protocol):
+    """A wire format's rendering of one generation: either `whole`, or the rest in order."""
+
+    def whole(self, deltas: list[Delta]) -> object: ...
+    def opening(self) -> bytes: ...
+    def frames(self, delta: Delta) -> bytes: ...
+    def closing(self) -> bytes: ...
+    def failure(self, error: Exception) -> bytes: ...
+
+
+def new_id(prefix: str) -> str:
+    return prefix + secrets.token_hex(12)
+
+
+def json_response(content: object, status: int = 200) -> Response:
+    return Response(to_json(content), status, media_type="application/json")
+
+
+def data_frame(content: object) -> bytes:
+    return b"data: %b\n\n" % to_json(content)
+
+
+def event_frame(kind: str, **fields: object) -> bytes:
+    return b"event: %b\ndata: %b\n\n" % (kind.encode(), to_json({"type": kind, **fields}))
+
+
+class Reply(Response):
+    """Runs a generation for as long as its client stays."""
+
+    def __init__(self, generation: Generation, writer: Writer, stream: bool) -> None:
+        super().__init__()
+        self._generation = generation
+        self._writer = writer
+        self._stream = stream
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def write(body: bytes, more: bool = True) -> None:
+            if not body.isascii():
+                for character, escape in _LINE_BREAKS:
+                    body = body.replace(character, escape)
+            await send({"type": "http.response.body", "body": body, "more_body": more})
+
+        async def send_whole() -> None:
+            await json_response(self._writer.whole(await self._generation.whole()))(scope, receive, send)
+
+        if self._stream:
+            await send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
+        work = asyncio.create_task(self._send_frames(write) if self._stream else send_whole())
+        # The body has been read, so the only message left to receive is that the client has gone.
+        gone = asyncio.ensure_future(receive())
+        try:
+            while not (await asyncio.wait((work, gone), timeout=PING_SECONDS, return_when=asyncio.FIRST_COMPLETED))[0]:
+                if self._stream:
+                    await write(b": ping\n\n")
+            if work.done():
+                work.result()
+        finally:
+            work.cancel()
+            gone.cancel()
+
+    async def _send_frames(self, write: Callable[[bytes, bool], Awaitable[None]]) -> None:
+        writer = self._writer
+        try:
+            await write(writer.opening(), True)
+            async with aclosing(self._generation.stream()) as batches:
+                async for deltas in batches:
+                    if frames := b"".join(map(writer.frames, deltas)):
+                        await write(frames, True)
+            last = writer.closing()
+        except Exception as error:  # the status is sent, and to an SDK a stream that just closes looks complete
+            last = writer.failure(error)
+        await write(last, False)

@@ -1,0 +1,101 @@
+"""One reply: the engine's tokens become text, then reasoning, answer and calls, and end at a stop string."""
+
+import codecs
+from collections.abc import Sequence
+
+from nextok.engine.messages import Output, Request
+from nextok.events import Delta, FinishReason, Part, TokenLogprob, merged
+from nextok.text.layout import Layout
+from nextok.text.parser import Parser
+from nextok.text.stops import StopStrings
+
+_Decoder = codecs.getincrementaldecoder("utf-8")
+
+
+class Choice:
+    """Tokens are read one at a time, so that a reply does not depend on how the engine grouped them."""
+
+    def __init__(
+        self, index: int, request: Request, pieces: Sequence[bytes], layout: Layout | None, stops: StopStrings | None
+    ) -> None:
+        self.index = index
+        self.request = request
+        self.generated = 0
+        self.reasoning_tokens = 0
+        self.cached_tokens = 0
+        self.finish: FinishReason | None = None
+        self._pieces = pieces
+        self._decoder = _Decoder(errors="replace")
+        self._parser = Parser(layout) if layout else None
+        self._stops = stops
+        self._delta = Delta(index)
+
+    def begin(self, first: Output) -> None:
+        self.cached_tokens = first.cached_tokens
+        if self.request.score_prompt:
+            head, *rest = self.request.prompt
+            scored = zip(rest, first.prompt_logprobs, strict=True)
+            self._delta.prompt_logprobs = [TokenLogprob(head, None, [])]
+            self._delta.prompt_logprobs += [TokenLogprob(token, score.value, score.top) for token, score in scored]
+
+    def feed(self, output: Output) -> None:
+        delta, parser, stops = self._delta, self._parser, self._stops
+        for position, token in enumerate(output.tokens):
+            self.generated += 1
+            delta.tokens.append(token)
+            if output.logprobs:
+                score = output.logprobs[position]
+                delta.logprobs.append(TokenLogprob(token, score.value, score.top))
+            if output.finish == "stop" and token in self.request.stop_ids:
+                break
+            text = self._decoder.decode(self._pieces[token])
+            if parser:
+                was_thinking = parser.thinking
+                self._add(parser.feed(text))
+                self.reasoning_tokens += was_thinking or parser.thinking
+            elif text:
+                self._add([("text", text)])
+            if stops and stops.found is not None:
+                self._end("stop")
+                return
+        if output.finish:
+            self._flush(cut_short=output.finish == "length")
+
+    def take(self) -> Delta:
+        delta, self._delta = self._delta, Delta(self.index)
+        if len(delta.parts) > 1:
+            delta.parts = merged(delta.parts)
+        return delta
+
+    def _add(self, parts: list[Part]) -> None:
+        """Stop strings apply to the answer alone: they would break a call, or end a reply before its answer."""
+        stops, kept = self._stops, self._delta.parts
+        if stops is None:
+            kept += parts
+            return
+        for kind, text in parts:
+            if stops.found is not None:
+                return
+            answer = stops.feed(text, self.generated > self.request.min_tokens) if kind == "text" else stops.flush()
+            if answer:
+                kept.append(("text", answer))
+            if kind != "text":
+                kept.append((kind, text))
+
+    def _flush(self, cut_short: bool) -> None:
+        parser, stops = self._parser, self._stops
+        text = self._decoder.decode(b"", final=True)
+        if parser:
+            self._add(parser.feed(text) + parser.close(cut_short))
+        elif text:
+            self._add([("text", text)])
+        if stops and stops.found is not None:
+            self._end("stop")
+            return
+        if stops and (held := stops.flush()):
+            self._delta.parts.append(("text", held))
+        self._end("length" if cut_short else "tool_calls" if parser and parser.called else "stop")
+
+    def _end(self, reason: FinishReason) -> None:
+        self.finish = self._delta.finish = reason
+        self._delta.stop_string = self._stops.found if self._stops else None

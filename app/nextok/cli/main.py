@@ -1,0 +1,130 @@
+"""The commands and their options. Heavy imports wait until the engine's process has been started."""
+
+import re
+import socket
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nextok.engine.client import EngineClient
+from nextok_model.checkpoint.download import find_model, pull_model
+from nextok_model.errors import LoadError, NextokError
+from nextok_model.options import BackendName, Device, DType, ModelOptions, Quantization
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _option(name: str, help: str, **details: Any) -> Any:
+    return typer.Option(f"--{name}", envvar=f"NEXTOK_{name.upper().replace('-', '_')}", help=help, **details)
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", text.lower())
+    if not match:
+        raise typer.BadParameter(f"{text!r} is not a size such as 4GiB or 500MB")
+    number, unit, binary = match.groups()
+    return int(float(number) * (1024 if binary else 1000) ** ("kmgt".index(unit) + 1 if unit else 0))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"nextok {version('nextok')}")
+        raise typer.Exit
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+Revision = Annotated[str | None, _option("revision", "A branch, tag or commit on Hugging Face.")]
+Weights = Annotated[Path, _option("weights", "The folder of pulled models.")]
+
+
+@app.callback()
+def nextok(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")] = False,
+) -> None:
+    """An inference server for transformers."""
+
+
+@app.command()
+def serve(
+    model: Annotated[
+        str, typer.Argument(envvar="NEXTOK_MODEL", help="A Hugging Face name, a folder, or a name under weights/.")
+    ] = DEFAULT_MODEL,
+    host: Annotated[str, _option("host", "The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, _option("port", "0 picks a free one.", min=0, max=65535)] = 8000,
+    alias: Annotated[list[str] | None, _option("alias", "A further name for the model; repeatable.")] = None,
+    revision: Revision = None,
+    weights: Weights = Path("weights"),
+    chat_template: Annotated[
+        Path | None,
+        _option("chat-template", "A Jinja file to use in place of the checkpoint's.", exists=True, dir_okay=False),
+    ] = None,
+    device: Annotated[Device, _option("device", "auto is CUDA where there is a GPU.")] = "auto",
+    backend: Annotated[BackendName, _option("backend", "reference is plain PyTorch: slow, for checking.")] = "auto",
+    dtype: Annotated[DType, _option("dtype", "The precision of the weights.")] = "auto",
+    quantize: Annotated[Quantization | None, _option("quantize", "Shrink the weights while loading.")] = None,
+    max_model_len: Annotated[
+        int | None, _option("max-model-len", "The most tokens in a prompt and its reply together.", min=2)
+    ] = None,
+    max_num_seqs: Annotated[
+        int, _option("max-num-seqs", "The most sequences in a batch.", min=1)
+    ] = ModelOptions.max_num_seqs,
+    cache_memory: Annotated[
+        int | None, _option("cache-memory", "The key/value cache's size, such as 4GiB.", parser=_size, metavar="SIZE")
+    ] = None,
+    threads: Annotated[int | None, _option("threads", "Threads for the CPU's kernels.", min=1)] = None,
+) -> None:
+    """Serve a model over HTTP."""
+    with _listen(host, port) as listener:
+        engine = EngineClient()
+        try:
+            options = ModelOptions(
+                folder=str(find_model(model, revision, weights, _say)),
+                device=device,
+                backend=backend,
+                dtype=dtype,
+                quantize=quantize,
+                max_model_len=max_model_len,
+                max_num_seqs=max_num_seqs,
+                cache_memory=cache_memory,
+                threads=threads,
+            )
+            template = chat_template.read_text(encoding="utf-8-sig") if chat_template else None
+            from nextok.cli.serving import serve_until_stopped
+
+            serve_until_stopped(engine, options, [model, *(alias or [])], template, listener, _say)
+        finally:
+            engine.process.kill()
+
+
+@app.command()
+def pull(
+    model: Annotated[str, typer.Argument(envvar="NEXTOK_MODEL", help="A Hugging Face name.")] = DEFAULT_MODEL,
+    revision: Revision = None,
+    weights: Weights = Path("weights"),
+) -> None:
+    """Download a model into weights/."""
+    print(pull_model(model, revision, weights))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Before the model loads, so that a port in use is reported at once."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise LoadError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+
+
+def main() -> None:
+    try:
+        app()
+    except NextokError as error:
+        sys.exit(f"nextok: {error}")

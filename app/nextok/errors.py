@@ -1,0 +1,17 @@
+"""The ways in which a request can fail. Each wire format has its own envelope for them."""
+
+from nextok_model.errors import NextokError
+
+
+class RequestError(NextokError):
+    """The request is at fault. `param` is the path of the field to blame, if there is one."""
+
+    def __init__(self, message: str, param: str | None = None, *, code: str | None = None, status: int = 400) -> None:
+        super().__init__(f"{param}: {message}" if param else message)
+        self.param = param
+        self.code = code
+        self.status = status
+
+
+class GenerationError(NextokError):
+    """The engine could not finish a reply."""

@@ -1,0 +1,176 @@
+"""A served model: checks a request, turns it into tokens and hands it to the engine."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from nextok.choice import Choice
+from nextok.engine.client import EngineClient
+from nextok.engine.messages import Request
+from nextok.errors import RequestError
+from nextok.generation import Generation
+from nextok.metrics import Metrics
+from nextok.request import Conversation, Parameters, Prompt, explain
+from nextok.text.chat import ChatFormat
+from nextok.text.grammars import reply_grammar
+from nextok.text.layout import Layout
+from nextok.text.settings import TextSettings
+from nextok.text.stops import StopStrings
+from nextok.text.template import ChatTemplate
+from nextok.text.tokenizer import Tokenizer
+from nextok_model.errors import LoadError
+from nextok_model.options import ModelInfo, ModelOptions
+from nextok_model.step import Sampling
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The part of a request that takes time to work out, and so is worked out off the event loop."""
+
+    prompts: list[list[int]]
+    grammar: str | None
+    layout: Layout | None = None
+
+
+class Service:
+    info: ModelInfo
+    metrics: Metrics
+
+    def __init__(
+        self, engine: EngineClient, options: ModelOptions, names: Sequence[str], chat_template: str | None = None
+    ) -> None:
+        """Reads the checkpoint's small files. `start` then loads the model."""
+        self.engine = engine
+        self.names = list(dict.fromkeys(names))
+        self.created = int(time.time())
+        self.tokenizer = Tokenizer(Path(options.folder))
+        self.settings = TextSettings(Path(options.folder), self.tokenizer)
+        self._options = replace(options, vocabulary=self.tokenizer.size)
+        source = chat_template or self.settings.chat_template
+        self.chat_format = (
+            ChatFormat(ChatTemplate(source, self.tokenizer, self.settings.named_tokens)) if source else None
+        )
+        try:
+            self._defaults = Parameters.model_validate(self.settings.sampling).model_dump(exclude_unset=True)
+        except ValidationError as error:
+            raise LoadError(f"generation_config.json: {explain(error.errors()[0])}") from None
+
+    async def start(self, note: Callable[[str], None]) -> None:
+        self.info = await self.engine.start(self._options, note)
+        self.metrics = Metrics(self.names[0], self.engine, self.info)
+
+    def model_name(self, requested: str | None) -> str:
+        if requested and requested not in self.names:
+            message = f"this server has no model {requested[:200]!r}; it serves {', '.join(self.names)}"
+            raise RequestError(message, "model", code="model_not_found", status=404)
+        return requested or self.names[0]
+
+    async def complete(
+        self,
+        prompts: Sequence[Prompt],
+        parameters: Parameters,
+        *,
+        logprobs: int | None = None,
+        score_prompt: bool = False,
+        add_special_tokens: bool = True,
+    ) -> Generation:
+        def plan() -> _Plan:
+            encode = self.tokenizer.encode_document if add_special_tokens else self.tokenizer.encode
+            encoded = [self._prompt(prompt, encode, parameters, "prompt") for prompt in prompts]
+            return _Plan(encoded, reply_grammar(parameters.structured_outputs, None))
+
+        return await self._generation(plan, parameters, logprobs, score_prompt)
+
+    async def chat(
+        self, conversation: Conversation, parameters: Parameters, *, logprobs: int | None = None
+    ) -> Generation:
+        def plan() -> _Plan:
+            text, layout = self._render(conversation, constrained=parameters.structured_outputs is not None)
+            prompt = self._prompt(text, self.tokenizer.encode, parameters, "messages")
+            return _Plan([prompt], reply_grammar(parameters.structured_outputs, layout), layout)
+
+        return await self._generation(plan, parameters, logprobs, score_prompt=False)
+
+    async def tokenize_chat(self, conversation: Conversation) -> list[int]:
+        return await asyncio.to_thread(lambda: self.tokenizer.encode(self._render(conversation, constrained=False)[0]))
+
+    def check_tokens(self, tokens: Iterable[int], param: str) -> None:
+        size = min(self.info.vocabulary, self.tokenizer.size)
+        for token in tokens:
+            if not 0 <= token < size:
+                raise RequestError(f"token id {token} is outside the vocabulary, 0 to {size - 1}", param)
+
+    def _render(self, conversation: Conversation, constrained: bool) -> tuple[str, Layout | None]:
+        if self.chat_format is None:
+            advice = "send a plain prompt instead, or give the model one with --chat-template"
+            raise RequestError(f"this model has no chat template: {advice}", "messages")
+        return self.chat_format.render(conversation, constrained)
+
+    def _prompt(
+        self, prompt: Prompt, encode: Callable[[str], list[int]], parameters: Parameters, param: str
+    ) -> list[int]:
+        room = self.info.context - (parameters.max_tokens != 0)
+
+        def too_long(count: str) -> RequestError:
+            message = f"the prompt is too long: {count} tokens > {room} maximum, in a context of {self.info.context}"
+            return RequestError(message, param, code="context_length_exceeded")
+
+        if isinstance(prompt, str):
+            # Text that cannot possibly fit is refused without the cost of encoding it.
+            if (fewest := len(self.tokenizer.unshield(prompt)) // self.tokenizer.longest_piece) > room:
+                raise too_long(f"at least {fewest}")
+            prompt = encode(prompt) or self.settings.bos_ids
+        if not prompt:
+            raise RequestError("the prompt is empty", param)
+        if len(prompt) > room:
+            raise too_long(str(len(prompt)))
+        self.check_tokens(prompt, param)
+        return prompt
+
+    async def _generation(
+        self, make_plan: Callable[[], _Plan], parameters: Parameters, logprobs: int | None, score_prompt: bool
+    ) -> Generation:
+        arrived = time.monotonic()
+        template = self._request(parameters, logprobs, score_prompt)
+        plan = await asyncio.to_thread(make_plan)
+        pieces = self.tokenizer.visible_pieces if parameters.skip_special_tokens else self.tokenizer.pieces
+        choices: list[Choice] = []
+        for prompt in plan.prompts:
+            # -1 is how clients of other local servers ask for a random seed.
+            seed = secrets.randbits(63) if parameters.seed is None or parameters.seed == -1 else parameters.seed
+            for number in range(parameters.n):
+                sampling = replace(template.sampling, seed=seed - 2**64 * (seed >= 2**63), choice=number)
+                request = replace(template, prompt=prompt, sampling=sampling, grammar=plan.grammar)
+                stops = StopStrings(parameters.stop, parameters.include_stop_str_in_output) if parameters.stop else None
+                choices.append(Choice(len(choices), request, pieces, plan.layout, stops))
+        return Generation(self.engine, self.metrics, choices, arrived)
+
+    def _request(self, given: Parameters, logprobs: int | None, score_prompt: bool) -> Request:
+        """What all of a request's choices have in common."""
+        defaults = {name: value for name, value in self._defaults.items() if name not in given.model_fields_set}
+        given = given.model_copy(update=defaults)
+        self.check_tokens(given.logit_bias, "logit_bias")
+        self.check_tokens(given.stop_token_ids, "stop_token_ids")
+        max_tokens = self.info.context if given.max_tokens is None else min(given.max_tokens, self.info.context)
+        if given.min_tokens > max_tokens:
+            raise RequestError(f"must not be more than max_tokens, which is {max_tokens}", "min_tokens")
+        top_k = given.top_k if 0 < given.top_k < self.info.vocabulary else 0
+        return Request(
+            prompt=[],
+            max_tokens=max_tokens,
+            sampling=Sampling(temperature=given.temperature, top_k=top_k, top_p=given.top_p, min_p=given.min_p),
+            presence_penalty=given.presence_penalty,
+            frequency_penalty=given.frequency_penalty,
+            repetition_penalty=given.repetition_penalty,
+            logit_bias=given.logit_bias,
+            stop_ids=sorted({*given.stop_token_ids, *([] if given.ignore_eos else self.settings.eos_ids)}),
+            min_tokens=given.min_tokens,
+            logprobs=logprobs,
+            score_prompt=score_prompt,
+            cache_salt=given.cache_salt,
+        )

@@ -1,0 +1,117 @@
+"""A request's constraint and tools as one llguidance grammar, checked before anything is sent to the client."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from llguidance import LLMatcher, LLParserLimits, regex_to_lark
+from llguidance.gbnf_to_lark import any_to_lark
+
+from nextok.errors import RequestError
+from nextok.request import Constraint
+from nextok.text.argument_rules import ANY, ArgumentRules, closed, literal, with_fixed_spacing
+from nextok.text.layout import Layout
+from nextok.text.markup import ToolFormat
+
+MAX_GRAMMAR_LENGTH = 1 << 20  # characters
+LIMITS = LLParserLimits(verbose_errors=False)
+_SPACE = r"/[ \t\r\n]*/"
+
+
+def reply_grammar(constraint: Constraint | None, layout: Layout | None) -> str | None:
+    layout = layout or Layout()
+    grammars = []
+    if constraint:
+        grammars.append(_answer(constraint))
+        grammar = _checked(grammars, constraint.param)
+        if not (layout.thinking or layout.tool_format):
+            return grammar
+    elif not layout.tool_format:
+        return None
+    try:
+        lark = _reply(layout)
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise RequestError(f"a schema is malformed or not supported: {error}", "tools") from None
+    return _checked([{"lark_grammar": lark}, *grammars], "tools")
+
+
+def _answer(constraint: Constraint) -> dict[str, Any]:
+    if constraint.regex is not None:
+        lark = f"start: /{regex_to_lark(constraint.regex, '')}/"
+    elif constraint.choice is not None:
+        lark = f"start: CHOICE\nCHOICE: {' | '.join(map(literal, constraint.choice))}"
+    elif constraint.grammar is not None:
+        try:
+            lark = any_to_lark(constraint.grammar)
+        except Exception as error:  # the converter has no exception type of its own
+            raise RequestError(f"the grammar is neither Lark nor GBNF: {error}", constraint.param) from None
+    else:
+        schema = {"type": "object"} if constraint.json_schema is None else constraint.json_schema
+        return {"name": "answer", "json_schema": with_fixed_spacing(schema)}
+    return {"name": "answer", "lark_grammar": lark}
+
+
+def _reply(layout: Layout) -> str:
+    """llguidance's lexer is greedy and never backtracks, so free text must rule out whatever else may start there."""
+    format, thinking = layout.tool_format, layout.thinking
+    lines, thought, free = [], "", ANY
+    if thinking:
+        opener = "" if layout.starts_thinking else literal(thinking.opener)
+        lines.append(f"thought[lazy]: {opener} {ANY} {literal(thinking.closer)}")
+        thought = r"(thought /\n{1,2}/?)" + ("?" if opener else "")
+        free += f" & ~({_SPACE} {literal(thinking.opener)} {ANY})"
+    if format is None:
+        answers = "@answer"
+    else:
+        lines += _calls(layout, format)
+        calls = f"{literal(format.head)} calls"
+        if layout.must_call:
+            answers = calls
+        elif layout.constrained and format.bare:
+            answers = " | ".join(["@answer", *_calls_as_json(layout)])
+        elif layout.constrained:
+            answers = f"@answer | {calls}"
+        elif format.bare:
+            lines.append(f"TEXT: {free} & ~({_SPACE} {literal(format.trigger)} {ANY})")
+            answers = f"TEXT | {calls}"
+        else:
+            lines += [f"TEXT: {free}", f"PROSE: {free} & ({ANY} {literal(format.trigger)})", "prose[lazy]: PROSE"]
+            answers = f"TEXT | prose {literal(format.head.removeprefix(format.trigger))} calls"
+    return "\n".join([f"start: {thought} ({answers})", *lines])
+
+
+def _calls(layout: Layout, format: ToolFormat) -> list[str]:
+    lines, calls = [], []
+    for number, function in enumerate(layout.functions.values()):
+        rules = ArgumentRules(f"tool{number}", function.parameters, function.strict)
+        calls.append(f"{literal(function.name + format.middle)} {rules.arguments(format.arguments)}")
+        lines += rules.lines
+    more = f"({literal(format.rejoin)} call)*" if format.rejoin and layout.parallel else ""
+    return [f"calls: call {more} {literal(format.tail)}", f"call: {' | '.join(calls)}", *lines]
+
+
+def _calls_as_json(layout: Layout) -> list[str]:
+    """Bare calls, spelled with the same lexemes as the JSON answer that they compete with."""
+    calls = []
+    for function in layout.functions.values():
+        arguments = closed(function.parameters)
+        shared = {name: arguments[name] for name in ("$defs", "definitions") if name in arguments}
+        properties = {"name": {"const": function.name}, "parameters": arguments}
+        schema = closed(shared | {"properties": properties, "required": [*properties]})
+        calls.append(f"%json {json.dumps(with_fixed_spacing(schema, function.strict))}")
+    return calls
+
+
+def _checked(grammars: list[dict[str, Any]], param: str) -> str:
+    grammar = json.dumps({"grammars": grammars})
+    if len(grammar) > MAX_GRAMMAR_LENGTH:
+        raise RequestError(f"the grammar would have {len(grammar)} characters; the most is {MAX_GRAMMAR_LENGTH}", param)
+    if fault := _fault(grammar):
+        raise RequestError(f"cannot be compiled: {fault}", param)
+    return grammar
+
+
+@lru_cache(maxsize=32)
+def _fault(grammar: str) -> str:
+    failed, messages = LLMatcher.validate_grammar_with_warnings(grammar, limits=LIMITS)
+    return messages[0].strip().partition("\n")[0][:500] if failed else ""

@@ -1,0 +1,19 @@
+"""What a reply may hold. Its grammar and its parser are both made from this, and so always agree."""
+
+from dataclasses import dataclass, field
+
+from nextok.request import Function
+from nextok.text.markup import Thinking, ToolFormat
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Optional reasoning, then an answer, then any calls."""
+
+    thinking: Thinking | None = None
+    starts_thinking: bool = False  # the prompt has already opened the reasoning
+    tool_format: ToolFormat | None = None  # set only if there are functions to call
+    functions: dict[str, Function] = field(default_factory=dict)
+    must_call: bool = False
+    parallel: bool = True
+    constrained: bool = False  # the answer follows a grammar, so a reply is either the answer or calls

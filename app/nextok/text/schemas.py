@@ -1,0 +1,56 @@
+"""Just enough JSON Schema to handle tool arguments that are not written as JSON."""
+
+from typing import Any
+
+Schema = dict[str, Any]
+
+_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
+
+
+def type_of(value: object) -> str:
+    return _TYPES.get(type(value), "null")
+
+
+def options(schema: Schema | bool, root: Schema) -> list[Schema]:
+    """The schema as alternatives that each have a single `type`, and perhaps a `const`."""
+    if isinstance(schema, bool):
+        return options({}, root) if schema else []
+    rest = dict(schema)
+    if reference := rest.pop("$ref", None):
+        target = root
+        for step in reference.split("/")[1:]:
+            target = target[step.replace("~1", "/").replace("~0", "~")]
+        return options(_both(target, rest), root)
+    if parts := rest.pop("allOf", None):
+        first = options(parts[0], root)
+        return [option for part in first for option in options(_both(part, rest | {"allOf": parts[1:]}), root)]
+    if parts := rest.pop("anyOf", None) or rest.pop("oneOf", None):
+        return [option for part in parts for option in options(_both(part, rest), root)]
+    if "const" in rest or "enum" in rest:
+        values = [rest["const"]] if "const" in rest else rest["enum"]
+        return [{"type": type_of(value), "const": value} for value in values]
+    types = rest.get("type") or ("object" if "properties" in rest else [*dict.fromkeys(_TYPES.values()), "null"])
+    return [rest | {"type": name} for name in ([types] if isinstance(types, str) else types)]
+
+
+def members(schema: Schema) -> dict[str, Schema | bool]:
+    """An object's named properties. If there are none, `other_members` says what else it may hold."""
+    return dict(schema.get("properties", {})) | {
+        name: True for name in schema.get("required", []) if name not in schema.get("properties", {})
+    }
+
+
+def other_members(schema: Schema) -> Schema | bool:
+    other: Schema | bool = schema.get("additionalProperties", "properties" not in schema)
+    return other or other == {}
+
+
+def _both(first: Schema | bool, second: Schema) -> Schema:
+    if isinstance(first, bool):
+        return second if first else {"enum": []}
+    merged = first | second
+    if "properties" in first and "properties" in second:
+        merged["properties"] = first["properties"] | second["properties"]
+    if "required" in first and "required" in second:
+        merged["required"] = first["required"] + second["required"]
+    return merged

@@ -1,0 +1,47 @@
+"""What a checkpoint's small files say about prompts and sampling."""
+
+from pathlib import Path
+from typing import Any
+
+from nextok.text.tokenizer import Tokenizer
+from nextok_model.checkpoint.config import read_json
+
+_SAMPLING = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty")
+
+
+class TextSettings:
+    def __init__(self, folder: Path, tokenizer: Tokenizer) -> None:
+        def read(name: str) -> dict[str, Any]:
+            return read_json(folder / name) if (folder / name).exists() else {}
+
+        model, generation = read("config.json"), read("generation_config.json")
+        tokenizer_config = read("tokenizer_config.json")
+        self.named_tokens: dict[str, str] = {}  # such as "eos_token": "</s>"
+        for name, value in [*read("special_tokens_map.json").items(), *tokenizer_config.items()]:
+            spelling = value.get("content") if isinstance(value, dict) else value
+            if name.endswith("_token") and isinstance(spelling, str):
+                self.named_tokens[name] = spelling
+
+        def ids(name: str) -> list[int]:
+            """The files often disagree, and each may be the only one that is right."""
+            found = [tokenizer.control.get(self.named_tokens.get(name, ""))]
+            for config in (generation, model, model.get("text_config") or {}):
+                value = config.get(f"{name}_id")
+                found += value if isinstance(value, list) else [value]
+            valid = [token for token in dict.fromkeys(found) if isinstance(token, int) and 0 <= token < tokenizer.size]
+            if valid:
+                self.named_tokens.setdefault(name, tokenizer.decode(valid[:1]))
+            return valid
+
+        self.eos_ids = ids("eos_token")
+        self.bos_ids = ids("bos_token")[:1]
+
+        self.sampling = {name: generation[name] for name in _SAMPLING if generation.get(name) is not None}
+        if generation.get("do_sample") is False:
+            self.sampling["temperature"] = 0.0
+
+        source = read("chat_template.json").get("chat_template") or tokenizer_config.get("chat_template")
+        if isinstance(source, list):
+            source = {entry["name"]: entry["template"] for entry in source}.get("default")
+        file = folder / "chat_template.jinja"
+        self.chat_template: str | None = file.read_text(encoding="utf-8-sig") if file.exists() else source

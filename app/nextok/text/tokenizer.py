@@ -1,0 +1,132 @@
+"""A checkpoint's vocabulary: text to ids, and the bytes of each id."""
+
+import re
+import secrets
+from pathlib import Path
+from typing import Any
+
+from nextok.text.encoders import BytePairEncoder, PipelineEncoder, Runs, any_of, steps
+from nextok.text.markup import MARK_TOKENS
+from nextok_model.checkpoint.config import read_json
+from nextok_model.errors import LoadError
+
+# Byte-level vocabularies spell printable bytes as themselves, and the others as the characters from U+0100 on.
+_UNPRINTABLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
+_TO_LATIN_1 = {0x100 + index: byte for index, byte in enumerate(_UNPRINTABLE)}
+_BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
+_SENTENCEPIECE_DECODERS = {"Metaspace", "Replace", "ByteFallback", "Fuse", "Strip"}
+
+# Digits pass unchanged through whatever a template does to a string: escaping, trimming, changing case.
+_SHIELD = str(secrets.randbits(128))
+_SHIELDED = re.compile(_SHIELD + r"(\d{8})")
+
+
+class Tokenizer:
+    def __init__(self, folder: Path) -> None:
+        path = folder / "tokenizer.json"
+        spec = read_json(path)
+        try:
+            self.pieces = _pieces(spec)  # by id
+            self.control = {token["content"]: token["id"] for token in spec["added_tokens"] if token["special"]}
+            self._before, self._after = _added_around(spec)
+            self._fast = BytePairEncoder.if_equivalent(spec, self.pieces)
+        except (KeyError, TypeError, ValueError) as error:
+            raise LoadError(f"{path} is not a tokenizer that can be read: {error!r}") from None
+        self._general = PipelineEncoder(path)
+        self._control_pattern = any_of(self.control)
+        self._adds_space = any(
+            step["type"] == "Strip" or (step["type"] == "Metaspace" and step.get("prepend_scheme") != "never")
+            for step in steps(spec["decoder"])
+        )
+        self.size = len(self.pieces)
+        self.longest_piece = max(map(len, self.pieces))
+        self.visible_pieces = self.pieces.copy()  # what each id adds to a reply
+        for spelling, token in self.control.items():
+            if spelling not in MARK_TOKENS:
+                self.visible_pieces[token] = b""
+
+    def encode(self, text: str) -> list[int]:
+        """A control token that the text spells is that token, unless `shield` has hidden it."""
+        if self._fast and self._fast.can_encode(text):
+            return self._fast.encode(self._runs(text))
+        if _SHIELD in text:
+            return self._general.encode(self._runs(text))
+        return self._general.encode_text(text)
+
+    def encode_document(self, text: str) -> list[int]:
+        """With the tokens that the model expects around a text, such as BOS, unless the text spells them itself."""
+        tokens = self.encode(text)
+        before = [] if tokens[: len(self._before)] == self._before else self._before
+        after = [] if tokens[-len(self._after) :] == self._after else self._after
+        return before + tokens + after
+
+    def encode_fragment(self, text: str) -> list[int]:
+        """Text from the middle of a reply, or nothing if the usual ids do not spell exactly that."""
+        tokens = self.encode(text)
+        return tokens if b"".join(self.visible_pieces[token] for token in tokens) == text.encode() else []
+
+    def shield(self, text: str) -> str:
+        """Hide the control tokens that a client's text spells, so that `encode` treats them as text."""
+        return self._control_pattern.sub(lambda match: f"{_SHIELD}{self.control[match[0]]:08}", text)
+
+    def unshield(self, text: str) -> str:
+        return _SHIELDED.sub(lambda match: self.pieces[int(match[1])].decode(), text)
+
+    def decode(self, tokens: list[int]) -> str:
+        """A whole text, control tokens included."""
+        return b"".join(self.document_pieces(tokens)).decode(errors="replace")
+
+    def document_pieces(self, tokens: list[int]) -> list[bytes]:
+        """Each token's bytes, less the space that SentencePiece puts before a text."""
+        pieces = [self.pieces[token] for token in tokens]
+        first = len(self._before) if tokens[: len(self._before)] == self._before else 0
+        if self._adds_space and first < len(pieces):
+            pieces[first] = pieces[first].removeprefix(b" ")
+        return pieces
+
+    def _runs(self, text: str) -> Runs:
+        parts = self._control_pattern.split(text)
+        return [self.control[part] if index % 2 else self.unshield(part) for index, part in enumerate(parts) if part]
+
+
+def _pieces(spec: dict[str, Any]) -> list[bytes]:
+    vocabulary = spec["model"]["vocab"]
+    if isinstance(vocabulary, list):  # Unigram: (spelling, score) in the order of the ids
+        vocabulary = {spelling: token for token, (spelling, _) in enumerate(vocabulary)}
+    spellings = {token: spelling for spelling, token in vocabulary.items()}
+    added = {token["id"]: token["content"] for token in spec["added_tokens"]}
+    decoders = {step["type"] for step in steps(spec["decoder"])}
+    if decoders == {"ByteLevel"}:
+        literal, to_bytes = added, _byte_level_bytes
+    elif decoders and decoders <= _SENTENCEPIECE_DECODERS:
+        literal = {token["id"]: token["content"] for token in spec["added_tokens"] if token["special"]}
+        to_bytes = _sentencepiece_bytes
+    else:
+        raise ValueError("only byte-level and SentencePiece vocabularies are supported")
+    pieces = {
+        token: spelling.encode() if token in literal else to_bytes(spelling)
+        for token, spelling in (spellings | added).items()
+    }
+    return [pieces.get(token, b"") for token in range(max(pieces) + 1)]
+
+
+def _byte_level_bytes(spelling: str) -> bytes:
+    return spelling.translate(_TO_LATIN_1).encode("latin-1")
+
+
+def _sentencepiece_bytes(spelling: str) -> bytes:
+    byte = _BYTE_TOKEN.fullmatch(spelling)
+    return bytes.fromhex(byte[1]) if byte else spelling.replace("▁", " ").encode()
+
+
+def _added_around(spec: dict[str, Any]) -> tuple[list[int], list[int]]:
+    before: list[int] = []
+    after: list[int] = []
+    for step in steps(spec.get("post_processor")):
+        side = before
+        for item in step.get("single", []):
+            if "Sequence" in item:
+                side = after
+            else:
+                side.extend(step["special_tokens"][item["SpecialToken"]["id"]]["ids"])
+    return before, after
