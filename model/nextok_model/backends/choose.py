@@ -9,9 +9,15 @@ from nextok_model.errors import LoadError
 
 
 def choose_backend(setup: Setup) -> Backend:
+    """Numba and Triton are slow to import, so each is imported only if it will be used."""
     options = setup.options
-    torch.set_num_threads(options.threads or machine.usable_cores())
     on_gpu = options.device != "cpu" and torch.cuda.is_available()
     if options.device == "cuda" and not on_gpu:
         raise LoadError("--device cuda: PyTorch finds no usable GPU; check the driver and that torch is a CUDA build")
-    return ReferenceBackend(setup, "cuda" if on_gpu else "cpu")
+    if options.backend == "reference" or on_gpu:
+        torch.set_num_threads(options.threads or machine.usable_cores())
+        return ReferenceBackend(setup, "cuda" if on_gpu else "cpu")
+    from nextok_model.backends.cpu.backend import CpuBackend
+
+    torch.set_num_threads(1)  # it only helps to load weights, which the back end spreads over threads itself
+    return CpuBackend(setup)

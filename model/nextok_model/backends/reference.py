@@ -27,7 +27,8 @@ class ReferenceBackend:
     page_size = 16
     steps_in_flight = 1
 
-    def __init__(self, setup: Setup, device: str) -> None:
+    def __init__(self, setup: Setup, device: str, keep_weights: bool = True) -> None:
+        """Without `keep_weights`, each is read whenever it is used, and so the model takes no memory."""
         if setup.options.quantize:
             raise LoadError("the reference back end does not quantise; leave out --quantize")
         self._setup = setup
@@ -48,7 +49,9 @@ class ReferenceBackend:
         self.page_bytes = (
             sum(2 * value.keys.width for value in self._attentions) * self.page_size * self._dtype.itemsize
         )
-        self._weights = {weight: weight.read().to(device, self._dtype) for weight in weights}
+        self._kept: dict[Weight, Tensor] = {}
+        if keep_weights:
+            self._kept = {weight: self._read(weight) for weight in weights}
         self._rotation = cache(lambda rotary: rotary.table(setup.context).to(device, self._dtype))
 
     def cache_budget(self) -> int:
@@ -76,10 +79,13 @@ class ReferenceBackend:
         samples = sampler.sample(self.logits, draws, self._setup.vocabulary)
         return lambda: samples
 
+    def _read(self, weight: Weight) -> Tensor:
+        return self._kept[weight] if weight in self._kept else weight.read().to(self.device).to(self._dtype)
+
     def _compute(self, value: ops.Value, batch: Batch, *inputs: Tensor) -> Tensor:
         match value:
             case ops.Embed(table=table, by=by):
-                return self._weights[table][batch.tokens if by == "token" else batch.positions]
+                return self._read(table)[batch.tokens if by == "token" else batch.positions]
             case ops.Add():
                 return inputs[0] + inputs[1]
             case ops.Multiply():
@@ -87,12 +93,12 @@ class ReferenceBackend:
             case ops.Activation(kind=kind):
                 return ACTIVATIONS[kind](inputs[0])
             case ops.Linear(weight=weight, bias=bias):
-                return functional.linear(inputs[0], self._weights[weight], self._weights[bias] if bias else None)
+                return functional.linear(inputs[0], self._read(weight), self._read(bias) if bias else None)
             case ops.Norm(weight=weight, bias=bias):
                 x = inputs[0].float()
                 x = x - x.mean(-1, keepdim=True) if value.centered else x
                 x = (x * (x.square().mean(-1, keepdim=True) + value.epsilon).rsqrt()).to(self._dtype)
-                return x * self._weights[weight] + (self._weights[bias] if bias else 0)
+                return x * self._read(weight) + (self._read(bias) if bias else 0)
             case ops.Rope(rotary=rotary):
                 cos, sin = self._rotation(rotary)[batch.positions, None].unbind(2)
                 first, second = inputs[0].unflatten(1, (-1, 2, len(rotary.frequencies))).unbind(2)

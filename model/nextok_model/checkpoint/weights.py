@@ -28,7 +28,7 @@ class Weight:
         """Consecutive runs of rows."""
 
         def part(index: int) -> torch.Tensor:
-            return self.read().split(list(sizes))[index]
+            return torch.split(self.read(), list(sizes))[index]
 
         return [Weight((size, *self.shape[1:]), self.dtype, partial(part, index)) for index, size in enumerate(sizes)]
 

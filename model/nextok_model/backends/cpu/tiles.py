@@ -1,0 +1,252 @@
+"""The innermost loops, generated as LLVM code: a tile of sums that stays in registers while its inputs stream past.
+
+Lanes run across outputs and each sum runs along its inputs in order, so a row's result cannot depend on which other
+rows share its tile. There is one copy of each loop for every number of rows, chosen at run time.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+
+from nextok_model.backends.cpu.formats import Format
+from nextok_model.backends.cpu.pointers import WORD, bytes_at, call_intrinsic, emit_prefetch
+from nextok_model.backends.cpu.target import LANES, LINE, Target
+from nextok_model.backends.cpu.vectors import FLOATS, INT, INTEGERS, emit_fma, emit_shuffle, emit_splat
+
+PAGE = LANES  # tokens: a page's keys are one strip
+BLOCK_PAGES = 4
+BLOCK = BLOCK_PAGES * PAGE  # positions that attention takes at a time, always from a multiple of this
+MAX_HEAD_SIZE = 512
+QUERY_STRIDE = 2 * MAX_HEAD_SIZE + LINE  # bytes; an odd number of lines keeps rows from colliding in the cache
+
+
+class _Tile:
+    """[rows][strips] vectors of sums, with the means to feed them."""
+
+    def __init__(self, builder: Any, target: Target, rows: int, strips: int, input_bits: int) -> None:
+        self.builder, self.target, self.input_bits = builder, target, input_bits
+        self.sums = [[cgutils.alloca_once(builder, INTEGERS) for _ in range(strips)] for _ in range(rows)]
+
+    def at(self, pointer: Any, *terms: tuple[Any, int]) -> Any:
+        """pointer + the sum of index * stride, in bytes"""
+        for index, stride in terms:
+            index = WORD(index) if isinstance(index, int) else index
+            pointer = bytes_at(self.builder, pointer, self.builder.mul(index, WORD(stride)))
+        return pointer
+
+    def load(self, kind: Any, pointer: Any, offset: int = 0) -> Any:
+        place = self.builder.bitcast(bytes_at(self.builder, pointer, offset), kind.as_pointer())
+        return self.builder.load(place, align=4)
+
+    def store(self, value: Any, pointer: Any, offset: int) -> None:
+        place = self.builder.bitcast(bytes_at(self.builder, pointer, offset), value.type.as_pointer())
+        self.builder.store(value, place, align=4)
+
+    def broadcast(self, kind: Any, pointer: Any, offset: int) -> Any:
+        return emit_splat(self.builder, self.load(kind.element, pointer, offset))
+
+    @contextmanager
+    def loop(self, count: Any) -> Iterator[Any]:
+        """At least once. Never unrolled, since a tile leaves no registers to gain anything with."""
+        builder = self.builder
+        before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(body)
+        builder.position_at_end(body)
+        index = builder.phi(WORD)
+        index.add_incoming(WORD(0), before)
+        yield index
+        following = builder.add(index, WORD(1))
+        index.add_incoming(following, builder.block)
+        count = WORD(count) if isinstance(count, int) else count
+        branch = builder.cbranch(builder.icmp_signed("<", following, count), body, after)
+        # LLVM recognises a loop's metadata by its naming itself first.
+        module = builder.module
+        hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
+        identity = ir.MDValue(module, [], name=str(len(module.metadata)))
+        identity.operands = (identity, hint)
+        branch.set_metadata("llvm.loop", identity)
+        builder.position_at_end(after)
+
+    def clear(self, start: Callable[[int], Any] = lambda row: INTEGERS(None)) -> None:
+        for row, sums in enumerate(self.sums):
+            value = start(row)
+            for place in sums:
+                self.builder.store(value, place)
+
+    def add_products(self, weights: list[Any], inputs: Any, row_stride: int) -> None:
+        """Add each row's word of inputs times each strip's line of weights."""
+        for row, sums in enumerate(self.sums):
+            word = self.broadcast(INTEGERS, inputs, row * row_stride)
+            for place, line in zip(sums, weights, strict=True):
+                self.builder.store(self._dot(self.builder.load(place), line, word), place)
+
+    def results(self) -> Iterator[tuple[int, int, Any]]:
+        """(row, strip, float32 sums)"""
+        convert = self.builder.bitcast if self.input_bits == 32 else self.builder.sitofp
+        for row, sums in enumerate(self.sums):
+            for strip, place in enumerate(sums):
+                yield row, strip, convert(self.builder.load(place), FLOATS)
+
+    def _dot(self, sums: Any, weights: Any, inputs: Any) -> Any:
+        builder, depth = self.builder, 32 // self.input_bits
+        if depth == 1:
+            floats = (builder.bitcast(vector, FLOATS) for vector in (weights, inputs, sums))
+            return builder.bitcast(emit_fma(builder, self.target, *floats), INTEGERS)
+        narrow = ir.IntType(self.input_bits)
+        dot = self.target.pair_dot if depth == 2 else self.target.byte_dot
+        if dot is None:
+            slots = [builder.bitcast(vector, ir.VectorType(narrow, LANES * depth)) for vector in (weights, inputs)]
+            for slot in range(depth):
+                lanes = list(range(slot, LANES * depth, depth))
+                left, right = (builder.sext(emit_shuffle(builder, vector, lanes), INTEGERS) for vector in slots)
+                sums = builder.add(sums, builder.mul(left, right))
+            return sums
+
+        register, parts = ir.VectorType(INT, dot.lanes), []
+        # The VNNI intrinsics are declared on 32-bit lanes, the others on the narrow integers themselves.
+        operand = register if "vpdp" in dot.intrinsic else ir.VectorType(narrow, dot.lanes * depth)
+        for first in range(0, LANES, dot.lanes):
+            lanes = list(range(first, first + dot.lanes))
+            part, *factors = (emit_shuffle(builder, vector, lanes) for vector in (sums, weights, inputs))
+            factors = [builder.bitcast(factor, operand) for factor in factors]
+            if dot.accumulates:
+                parts.append(call_intrinsic(builder, dot.intrinsic, register, part, *factors))
+            else:
+                parts.append(builder.add(part, call_intrinsic(builder, dot.intrinsic, register, *factors)))
+        while len(parts) > 1:
+            lanes = list(range(2 * parts[0].type.count))
+            parts = [emit_shuffle(builder, low, lanes, high) for low, high in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+
+
+def _each_row_count(builder: Any, rows: Any, most: int) -> Iterator[int]:
+    end = builder.append_basic_block()
+    switch = builder.switch(rows, end)
+    for count in range(1, most + 1):
+        switch.add_case(WORD(count), block := builder.append_basic_block())
+        builder.position_at_end(block)
+        yield count
+        builder.branch(end)
+    builder.position_at_end(end)
+
+
+def _unpack(builder: Any, form: Format, lines: list[Any], word: int) -> Any:
+    """One word's weights, each widened to fill its slot."""
+    if form.bits == form.input_bits:
+        return lines[0]
+    weights = INTEGERS(None)
+    for line, shift, width, low in form.fields(word):
+        move = builder.lshr if shift >= low else builder.shl
+        mask = sum(((1 << width) - 1) << low + slot for slot in range(0, 32, form.input_bits))
+        moved = move(lines[line], INTEGERS([abs(shift - low)] * LANES))
+        weights = builder.or_(weights, builder.and_(moved, INTEGERS([mask] * LANES)))
+    return weights
+
+
+def emit_product(builder: Any, form: Format, *arguments: Any) -> None:
+    """sums[row][strip] += inputs times some groups of one panel.
+
+    inputs: [chunk][tile row] lines; headers: [group][tile row] (float32 scale, int32 sum); sums: [tile row][2] vectors.
+    For each line of weights that is read, one is prefetched from `ahead`, which then moves on by `stride` bytes.
+    """
+    rows, inputs, headers, weights, groups, chunks, sums, ahead, stride = arguments
+    target, strips = form.target, form.target.product_strips
+    signed_bytes = form.input_bits == 8 and not (target.byte_dot and target.byte_dot.unsigned_weights)
+    for count in _each_row_count(builder, rows, target.product_rows):
+        tile = _Tile(builder, target, count, strips, form.input_bits)
+        cursors = [cgutils.alloca_once_value(builder, bytes_at(builder, start)) for start in (inputs, weights, ahead)]
+
+        def take(which: int, size: Any, cursors: list[Any] = cursors) -> Any:
+            here = builder.load(cursors[which])
+            builder.store(bytes_at(builder, here, size), cursors[which])
+            return here
+
+        with tile.loop(groups) as group:
+            header = tile.at(headers, (group, 8 * target.product_rows))
+            scales = take(1, 2 * LANES * strips)
+            take(2, builder.sdiv(builder.mul(stride, WORD(strips)), WORD(2)))
+            if form.offset and not signed_bytes:
+                # Starting from -offset * the inputs' sum cancels the offset in every weight.
+                cancel = INT(-form.offset)
+                tile.clear(lambda row: emit_splat(builder, builder.mul(tile.load(INT, header, 8 * row + 4), cancel)))  # noqa: B023
+            else:
+                tile.clear()
+            with tile.loop(chunks):
+                chunk = take(0, LINE * target.product_rows)
+                # Tiles of few rows do little for each line, so they take several rounds for each turn of the loop.
+                rounds = max(1, (4 if count <= 2 else 2) // form.round_words)
+                with tile.loop(LANES // form.round_words // rounds) as turn:
+                    for first in range(0, rounds * form.round_words, form.round_words):
+                        lines = [tile.load(INTEGERS, take(1, LINE)) for _ in range(form.round_lines * strips)]
+                        for _ in lines:
+                            emit_prefetch(builder, take(2, stride))
+                        for word in range(form.round_words):
+                            unpacked = [_unpack(builder, form, lines[strip::strips], word) for strip in range(strips)]
+                            if signed_bytes:
+                                unpacked = [_subtract_bytes(builder, line, form.offset) for line in unpacked]
+                            words = tile.at(chunk, (turn, 4 * rounds * form.round_words), (first + word, 4))
+                            tile.add_products(unpacked, words, LINE)
+            for row, strip, result in tile.results():
+                halves = tile.load(ir.VectorType(ir.IntType(16), LANES), scales, 2 * LANES * strip)
+                scale = builder.bitcast(builder.shl(builder.zext(halves, INTEGERS), INTEGERS([16] * LANES)), FLOATS)
+                scale = builder.fmul(scale, tile.broadcast(FLOATS, header, 8 * row))
+                offset = (2 * row + strip) * LINE
+                tile.store(emit_fma(builder, target, result, scale, tile.load(FLOATS, sums, offset)), sums, offset)
+
+
+def _subtract_bytes(builder: Any, line: Any, offset: int) -> Any:
+    kind = ir.VectorType(ir.IntType(8), LINE)
+    return builder.bitcast(builder.sub(builder.bitcast(line, kind), kind([offset] * LINE)), INTEGERS)
+
+
+def emit_scores(builder: Any, target: Target, *arguments: Any) -> None:
+    """scores[row][BLOCK] = 16-bit queries times a block's keys.
+
+    `pages` holds the addresses of the block's pages and then of the next block's, which are prefetched.
+    """
+    rows, queries, pages, words, scores = arguments
+    strips = target.attention_strips
+    for count in _each_row_count(builder, rows, target.attention_rows):
+        tile = _Tile(builder, target, count, strips, 16)
+        with tile.loop(BLOCK_PAGES // strips) as turn:
+            table = tile.at(pages, (turn, 8 * strips))
+            keys = [tile.load(WORD, table, 8 * page) for page in range(strips)]
+            later = [tile.load(WORD, table, 8 * (BLOCK_PAGES + page)) for page in range(strips)]
+            tile.clear()
+            with tile.loop(words) as word:
+                for page in later:
+                    emit_prefetch(builder, tile.at(page, (word, LINE)))
+                lines = [tile.load(INTEGERS, tile.at(page, (word, LINE))) for page in keys]
+                tile.add_products(lines, tile.at(queries, (word, 4)), QUERY_STRIDE)
+            for row, strip, result in tile.results():
+                tile.store(result, tile.at(scores, (turn, LINE * strips)), (row * BLOCK_PAGES + strip) * LINE)
+
+
+def emit_mix(builder: Any, target: Target, *arguments: Any) -> None:
+    """mixed[row] = mixed[row] * keep + (16-bit weights[row][BLOCK] times a block's values) * gain.
+
+    In each page the values start at `offset`, as [turn][pair of positions][strip] lines. factors: [row] (keep, gain).
+    """
+    rows, weights, pages, offset, turns, factors, mixed, mixed_stride = arguments
+    strips, pairs = target.attention_strips, PAGE // 2
+    for count in _each_row_count(builder, rows, target.attention_rows):
+        tile = _Tile(builder, target, count, strips, 16)
+        with tile.loop(turns) as turn:
+            tile.clear()
+            with tile.loop(BLOCK_PAGES) as page:
+                starts = (tile.load(WORD, tile.at(pages, (page, 8)), 8 * skip) for skip in (0, BLOCK_PAGES))
+                values, later = (tile.at(start, (offset, 1), (turn, pairs * strips * LINE)) for start in starts)
+                with tile.loop(pairs) as pair:
+                    lines = []
+                    for strip in range(strips):
+                        emit_prefetch(builder, tile.at(later, (pair, strips * LINE), (strip, LINE)))
+                        lines.append(tile.load(INTEGERS, tile.at(values, (pair, strips * LINE)), strip * LINE))
+                    tile.add_products(lines, tile.at(weights, (page, 2 * PAGE), (pair, 4)), 2 * BLOCK)
+            for row, strip, result in tile.results():
+                place = tile.at(mixed, (mixed_stride, 4 * row), (turn, strips * LINE))
+                keep, gain = (tile.broadcast(FLOATS, factors, 8 * row + 4 * which) for which in range(2))
+                kept = builder.fmul(tile.load(FLOATS, place, strip * LINE), keep)
+                tile.store(emit_fma(builder, target, result, gain, kept), place, strip * LINE)
