@@ -115,7 +115,7 @@ class JsonRoute(APIRoute):
             parsed.parsed = _parse(parsed.raw)
             return await handle(parsed)
 
-        return parse_and_handle
+        return parse_and_handle if self.body_field else handle
 
 
 async def _read(request: Request) -> bytes:

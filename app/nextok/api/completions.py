@@ -101,7 +101,7 @@ class TextWriter(CompletionsWriter):
         shown = self._tokenizer.visible_pieces if self._body.skip_special_tokens else self._tokenizer.pieces
         pieces = echoed + [shown[entry.token] for entry in delta.logprobs]
         return {
-            "tokens": [self._spelling(entry.token) for entry in entries],
+            "tokens": [self._tokenizer.spelling(entry.token) for entry in entries],
             "token_logprobs": [None if entry.logprob is None else floored(entry.logprob) for entry in entries],
             "top_logprobs": [self._alternatives(entry) for entry in entries],
             "text_offset": [self._started[delta.choice].advance(piece) for piece in pieces],
@@ -112,12 +112,7 @@ class TextWriter(CompletionsWriter):
             return None
         alternatives: dict[str, float] = {}
         for token, logprob in [*entry.top, (entry.token, entry.logprob)]:
-            alternatives.setdefault(self._spelling(token), floored(logprob))  # of two with one spelling, the better
+            alternatives.setdefault(
+                self._tokenizer.spelling(token), floored(logprob)
+            )  # of two with one spelling, the better
         return alternatives
-
-    def _spelling(self, token: int) -> str:
-        piece = self._tokenizer.pieces[token]
-        try:
-            return piece.decode()
-        except UnicodeDecodeError:
-            return "bytes:" + "".join(f"\\x{byte:02x}" for byte in piece)

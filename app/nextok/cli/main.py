@@ -10,11 +10,9 @@ from typing import Annotated, Any
 import typer
 
 from nextok.engine.client import EngineClient
-from nextok_model.checkpoint.download import find_model, pull_model
+from nextok_model.checkpoint.download import DEFAULT_MODEL, find_model, pull_model
 from nextok_model.errors import LoadError, NextokError
 from nextok_model.options import BackendName, Device, DType, ModelOptions, Quantization
-
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 

@@ -39,12 +39,11 @@ class Matcher:
         self._matcher = matcher
         self._vocabulary = vocabulary
         self._stop_ids = stop_ids
-        self._stopped = False
 
     @property
     def done(self) -> bool:
         """Nothing but a stop may follow."""
-        return self._stopped or (self._matcher.is_stopped() and not self._matcher.is_error())
+        return self._matcher.is_stopped() and not self._matcher.is_error()
 
     def mask(self, draft: list[int]) -> Mask:
         """The tokens allowed after the output so far and `draft`. There is always one."""
@@ -53,21 +52,20 @@ class Matcher:
         words = np.frombuffer(matcher.compute_bitmask(), np.uint32).copy()
         complete = int(words[size >> 5]) >> (size & 31) & 1
         words[size >> 5] &= (1 << (size & 31)) - 1
-        if complete:
+        if complete and not matcher.is_error():
             for token in self._stop_ids:
                 words[token >> 5] |= 1 << (token & 31)
         if not words.any():
-            words[0] = 1  # the grammar has failed or has ended, so whatever is drawn here is never used
+            # The grammar has ended or failed, so this token is never kept. A stop id would pass for a good ending.
+            spare = next(token for token in range(size) if token not in self._stop_ids)
+            words[spare >> 5] = 1 << (spare & 31)
         if taken:
             matcher.rollback(taken)
         return words[: (size + 31) // 32].view(np.int32)
 
     def advance(self, token: int) -> None:
-        matcher = self._matcher
-        if token in self._stop_ids and matcher.is_accepting() and not matcher.is_error():
-            self._stopped = True
-        elif not matcher.consume_token(token):
-            raise _failure(matcher)
+        if not self._matcher.consume_token(token):
+            raise _failure(self._matcher)
 
     def allowed(self, draft: list[int]) -> int:
         """How many of the draft's leading tokens the grammar accepts."""

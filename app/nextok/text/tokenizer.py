@@ -76,6 +76,13 @@ class Tokenizer:
         """A whole text, control tokens included."""
         return b"".join(self.document_pieces(tokens)).decode(errors="replace")
 
+    def spelling(self, token: int) -> str:
+        """One token as text. OpenAI's notation keeps apart those that are only part of a character."""
+        try:
+            return self.pieces[token].decode()
+        except UnicodeDecodeError:
+            return "bytes:" + "".join(f"\\x{byte:02x}" for byte in self.pieces[token])
+
     def document_pieces(self, tokens: list[int]) -> list[bytes]:
         """Each token's bytes, less the space that SentencePiece puts before a text."""
         pieces = [self.pieces[token] for token in tokens]

@@ -6,6 +6,8 @@ from pathlib import Path
 from nextok_model.checkpoint.config import read_json
 from nextok_model.errors import LoadError
 
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
 _INDEX = "model.safetensors.index.json"
 _SMALL_FILES = [
     "config.json",

@@ -1,0 +1,156 @@
+"""The output side of /v1/responses: items, and the events that build them."""
+
+import itertools
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from nextok.api.errors import describe, openai_error
+from nextok.api.openai_common import logprob_entries
+from nextok.api.transport import event_frame, new_id
+from nextok.events import Delta, Kind
+from nextok.generation import Generation
+from nextok.request import arguments_of
+
+
+@dataclass(frozen=True)
+class CalledAs:
+    """What the client knows a function as."""
+
+    name: str
+    namespace: str
+    custom: bool
+
+
+# The name that the events of each type of item start with, and the field that holds its finished text.
+_STREAMS = {
+    "message": ("response.output_text", "text"),
+    "reasoning": ("response.reasoning_text", "text"),
+    "function_call": ("response.function_call_arguments", "arguments"),
+    "custom_tool_call": ("response.custom_tool_call_input", "input"),
+}
+
+
+class ResponseWriter:
+    def __init__(
+        self, generation: Generation, settings: dict[str, Any], names: dict[str, CalledAs], pieces: list[bytes]
+    ) -> None:
+        self._generation = generation
+        self._names = names
+        self._pieces = pieces
+        self._numbers = itertools.count()
+        self._items: list[dict[str, Any]] = []
+        self._response = settings | {
+            "id": new_id("resp_"),
+            "object": "response",
+            "created_at": int(time.time()),
+            "status": "in_progress",
+            "error": None,
+            "incomplete_details": None,
+            "store": False,
+            "output": self._items,
+            "usage": None,
+        }
+        # The last item, while it is open: the kind of part that it takes, and what it has so far.
+        self._open: Kind | None = None
+        self._texts: list[str] = []
+        self._logprobs: list[dict[str, Any]] = []
+        self._logprobs_sent = 0
+
+    def whole(self, deltas: list[Delta]) -> object:
+        self.frames(deltas[0])
+        return self._response
+
+    def opening(self) -> bytes:
+        return b"".join(self._event(f"response.{name}", response=self._response) for name in ("created", "in_progress"))
+
+    def frames(self, delta: Delta) -> bytes:
+        frames = b""
+        self._logprobs += logprob_entries(delta.logprobs, self._pieces)
+        for kind, text in delta.parts:
+            if kind != self._open:
+                frames += self._close_item("completed") + self._open_item(kind, text)
+            if kind != "call":
+                self._texts.append(text)
+                if self._items[-1]["type"] != "custom_tool_call":  # whose input is known only once it is whole
+                    frames += self._text_event("delta", delta=text)
+        if delta.finish:
+            status = "incomplete" if delta.finish == "length" else "completed"
+            frames += self._close_item(status)
+            details = {"reason": "max_output_tokens"} if delta.finish == "length" else None
+            self._response |= {"status": status, "incomplete_details": details, "usage": self._usage()}
+        return frames
+
+    def closing(self) -> bytes:
+        return self._event(f"response.{self._response['status']}", response=self._response)
+
+    def failure(self, error: Exception) -> bytes:
+        """The SDK raises on the first of these events, and Codex reads the second."""
+        described = describe(error)
+        fault = {"code": "server_error", "message": str(described)}
+        self._response |= {"status": "failed", "error": fault}
+        return self._event("error", **fault, param=None, **openai_error(described)) + self.closing()
+
+    def _open_item(self, kind: Kind, text: str) -> bytes:
+        self._open, self._texts = "arguments" if kind == "call" else kind, []
+        item: dict[str, Any]
+        if kind == "call":
+            called = self._names[text]
+            item = {"type": "custom_tool_call" if called.custom else "function_call", "id": new_id("fc_")}
+            item |= {"call_id": new_id("call_"), "name": called.name, _STREAMS[item["type"]][1]: ""}
+            item |= {"namespace": called.namespace} if called.namespace else {}
+        elif kind == "reasoning":
+            item = {"type": "reasoning", "id": new_id("rs_"), "summary": [], "content": []}
+        else:
+            item = {"type": "message", "id": new_id("msg_"), "role": "assistant", "content": []}
+        item["status"] = "in_progress"
+        self._items.append(item)
+        frames = self._event("response.output_item.added", output_index=len(self._items) - 1, item=item)
+        if kind != "call":
+            frames += self._event("response.content_part.added", **self._place(), part=self._part("", []))
+        return frames
+
+    def _close_item(self, status: str) -> bytes:
+        if self._open is None:
+            return b""
+        item, text, frames = self._items[-1], "".join(self._texts), b""
+        if item["type"] == "custom_tool_call":
+            text = arguments_of(text).get("input", "")
+            frames += self._text_event("delta", delta=text)
+        field = _STREAMS[item["type"]][1]
+        self._logprobs_sent = 0  # the closing event repeats them all
+        frames += self._text_event("done", **{field: text})
+        if "content" in item:
+            item["content"].append(self._part(text, self._logprobs.copy()))
+            frames += self._event("response.content_part.done", **self._place(), part=item["content"][0])
+        else:
+            item[field] = text
+        item["status"] = status
+        return frames + self._event("response.output_item.done", output_index=len(self._items) - 1, item=item)
+
+    def _part(self, text: str, logprobs: list[dict[str, Any]]) -> dict[str, Any]:
+        if self._open == "reasoning":
+            return {"type": "reasoning_text", "text": text}
+        return {"type": "output_text", "text": text, "annotations": [], "logprobs": logprobs}
+
+    def _place(self) -> dict[str, Any]:
+        place = {"item_id": self._items[-1]["id"], "output_index": len(self._items) - 1}
+        return place | {"content_index": 0} if "content" in self._items[-1] else place
+
+    def _text_event(self, suffix: str, **fields: object) -> bytes:
+        if self._open == "text":
+            fields["logprobs"], self._logprobs_sent = self._logprobs[self._logprobs_sent :], len(self._logprobs)
+        return self._event(f"{_STREAMS[self._items[-1]['type']][0]}.{suffix}", **self._place(), **fields)
+
+    def _event(self, kind: str, **fields: object) -> bytes:
+        return event_frame(kind, sequence_number=next(self._numbers), **fields)
+
+    def _usage(self) -> dict[str, Any]:
+        usage = self._generation.usage
+        return {
+            "input_tokens": usage.prompt_tokens,
+            "input_tokens_details": {"cached_tokens": usage.cached_tokens, "cache_write_tokens": 0},
+            "output_tokens": usage.completion_tokens,
+            "output_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
+            "total_tokens": usage.prompt_tokens + usage.completion_tokens,
+        }

@@ -1,0 +1,217 @@
+"""nextok without a server: the same engine and the same requests, from Python."""
+
+import asyncio
+import json
+import sys
+import threading
+import weakref
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from pydantic import ConfigDict, Field, ValidationError
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from nextok.engine.client import EngineClient
+from nextok.errors import RequestError
+from nextok.events import Delta, FinishReason, TokenLogprob
+from nextok.generation import Generation
+from nextok.request import Conversation, Parameters, Prompt, arguments_of, explain, prompt_list
+from nextok.service import Service
+from nextok_model.checkpoint.download import DEFAULT_MODEL, find_model
+from nextok_model.errors import NextokError
+from nextok_model.options import ModelOptions
+from nextok_model.step import MAX_TOP_LOGPROBS
+
+Result = TypeVar("Result")
+Checked = TypeVar("Checked", bound=Parameters)
+Messages = Sequence[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Completion:
+    """One finished reply."""
+
+    text: str
+    reasoning: str
+    tool_calls: list[tuple[str, dict[str, Any]]]  # names and arguments
+    finish_reason: FinishReason | None
+    tokens: list[int]
+    logprobs: list[TokenLogprob]
+    prompt_tokens: int
+    cached_tokens: int
+
+    @property
+    def message(self) -> dict[str, Any]:
+        """The reply as the next message of its conversation. Its calls have the ids "0", "1" and so on."""
+        calls = [
+            {"id": str(number), "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+            for number, (name, arguments) in enumerate(self.tool_calls)
+        ]
+        return {"role": "assistant", "content": self.text, "reasoning_content": self.reasoning, "tool_calls": calls}
+
+
+class _Options(Parameters):
+    model_config = ConfigDict(extra="forbid")  # in a program, an unknown name is a mistake
+
+    logprobs: int | None = Field(None, ge=0, le=MAX_TOP_LOGPROBS)
+
+
+class _ChatOptions(_Options, Conversation):
+    pass
+
+
+class LLM:
+    """A model in a child process. The options are those of `nextok serve`; `cache_memory` is in bytes.
+
+    The engine is driven from a thread of its own, so the methods also work where an event loop is already running,
+    as in a notebook. They may be called from several threads at once.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = DEFAULT_MODEL,
+        *,
+        revision: str | None = None,
+        weights: str | Path = "weights",
+        chat_template: str | None = None,
+        **options: Any,
+    ) -> None:
+        engine = EngineClient()
+        self._loop = asyncio.new_event_loop()
+        thread = threading.Thread(target=_run_until_closed, args=(self._loop, engine), daemon=True)
+        thread.start()
+        self._closer = weakref.finalize(self, _stop, self._loop, thread)
+        try:
+            folder = find_model(str(model), revision, Path(weights), _say)
+            self._service = Service(engine, ModelOptions(str(folder), **options), [str(model)], chat_template)
+            self._wait(self._service.start(_say))
+        except BaseException:
+            self.close()
+            raise
+        self.info = self._service.info
+
+    def generate(
+        self, prompts: Prompt | Sequence[Prompt], *, progress: bool = True, **options: Any
+    ) -> list[Completion]:
+        """Continue a text, or each of several. There are `n` completions per prompt, prompt by prompt."""
+        return self._wait(_collect(self._completions(prompts, options), progress))
+
+    def chat(
+        self, conversations: Messages | Sequence[Messages], *, progress: bool = True, **options: Any
+    ) -> list[Completion]:
+        """Reply to a list of messages, or to each of several lists."""
+        batch = [conversations] if _is_conversation(conversations) else conversations
+        return self._wait(_collect([self._chat(messages, options) for messages in batch], progress))
+
+    def stream(self, prompt: str | Messages, **options: Any) -> Iterator[str]:
+        """The answer to one text or one conversation, piece by piece. Leaving the loop early ends the reply."""
+        if options.get("n", 1) != 1:
+            raise RequestError("a stream holds one reply", "n")
+        start = self._chat(prompt, options) if _is_conversation(prompt) else self._completions([prompt], options)[0]
+        return self._pieces(self._wait(start()).stream())
+
+    def close(self) -> None:
+        """End the engine's process. This also happens when the object is collected or the program exits."""
+        self._closer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _completions(self, prompts: object, options: dict[str, Any]) -> list[Callable[[], Awaitable[Generation]]]:
+        checked = _validate(_Options, options)
+        try:
+            batch = prompt_list(list(prompts) if isinstance(prompts, tuple) else prompts) if prompts != [] else []
+        except ValueError as error:
+            raise RequestError(str(error), "prompts") from None
+        return [partial(self._service.complete, [prompt], checked, logprobs=checked.logprobs) for prompt in batch]
+
+    def _chat(self, messages: object, options: dict[str, Any]) -> Callable[[], Awaitable[Generation]]:
+        checked = _validate(_ChatOptions, options | {"messages": messages})
+        return partial(self._service.chat, checked, checked, logprobs=checked.logprobs)
+
+    def _pieces(self, batches: AsyncGenerator[list[Delta]]) -> Iterator[str]:
+        try:
+            while deltas := self._wait(anext(batches, None)):
+                if text := deltas[0].joined("text"):
+                    yield text
+        finally:
+            # An interrupted wait has cancelled the stream, which closes it.
+            if self._closer.alive and sys.exc_info()[0] is not KeyboardInterrupt:
+                self._wait(batches.aclose())
+
+    def _wait(self, work: Awaitable[Result]) -> Result:
+        async def run() -> Result:
+            return await work
+
+        if not self._closer.alive:
+            getattr(work, "close", lambda: None)()
+            raise NextokError("this LLM has been closed")
+        future = asyncio.run_coroutine_threadsafe(run(), self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # after Ctrl-C, the engine drops the work too
+
+
+async def _collect(starts: list[Callable[[], Awaitable[Generation]]], progress: bool) -> list[Completion]:
+    generations = [await start() for start in starts]  # all are checked before any is run
+    console = Console(stderr=True)
+    shown = progress and len(generations) > 1 and (console.is_terminal or console.is_jupyter)
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, disable=not shown) as bar:
+        line = bar.add_task("Generating", total=len(generations))
+        tasks = [asyncio.create_task(generation.whole()) for generation in generations]
+        for task in tasks:
+            task.add_done_callback(lambda _: bar.advance(line))
+        try:
+            replies = await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+    return [
+        Completion(
+            text=delta.joined("text"),
+            reasoning=delta.joined("reasoning"),
+            tool_calls=[(name, arguments_of(arguments)) for name, arguments in delta.calls],
+            finish_reason=delta.finish,
+            tokens=delta.tokens,
+            logprobs=delta.logprobs,
+            prompt_tokens=generation.usage.prompt_tokens,
+            cached_tokens=generation.usage.cached_tokens,
+        )
+        for generation, deltas in zip(generations, replies, strict=True)
+        for delta in deltas
+    ]
+
+
+def _validate(kind: type[Checked], options: dict[str, Any]) -> Checked:
+    try:
+        return kind.model_validate(options)
+    except ValidationError as error:
+        raise explain(error.errors()[0]) from None
+
+
+def _is_conversation(value: object) -> bool:
+    return isinstance(value, Sequence) and len(value) > 0 and not isinstance(value[0], Sequence | int)
+
+
+def _say(note: str) -> None:
+    print(note, file=sys.stderr)
+
+
+def _run_until_closed(loop: asyncio.AbstractEventLoop, engine: EngineClient) -> None:
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.get_loop().run_forever()
+        runner.run(engine.close())
+
+
+def _stop(loop: asyncio.AbstractEventLoop, thread: threading.Thread) -> None:
+    loop.call_soon_threadsafe(loop.stop)
+    if thread is not threading.current_thread():  # the collector may run on any thread
+        thread.join()
