@@ -27,6 +27,7 @@ class Batch:
     spans: Integers  # [spans, 4]: first row, rows, first position, where its page table starts in `pages`
     pages: Integers  # the spans' page tables, end to end
     drawn: Integers  # [draws]: the rows that get logits
+    inspect: bool = False  # keep the last row's queries
 
     @classmethod
     def of(cls, spans: list[Span], page_size: int) -> "Batch":
@@ -40,7 +41,8 @@ class Batch:
             slots.extend([span.pages[at // page_size] * page_size + at % page_size for at in range(span.start, end)])
             drawn.extend(range(len(tokens) - len(span.draws), len(tokens)))
         view = np.asarray
-        return cls(view(tokens), view(positions), view(slots), view(table).reshape(-1, 4), view(pages), view(drawn))
+        arrays = view(tokens), view(positions), view(slots), view(table).reshape(-1, 4), view(pages), view(drawn)
+        return cls(*arrays, inspect=any(draw.inspect for draw in spans[-1].draws))
 
 
 SETTINGS = np.dtype(

@@ -15,7 +15,7 @@ from nextok_model.checkpoint.weights import Weights
 from nextok_model.errors import LoadError
 from nextok_model.families import find_family
 from nextok_model.options import ModelInfo, ModelOptions
-from nextok_model.step import Logprob, Span, StepResult
+from nextok_model.step import Inspection, Logprob, Span, StepResult
 
 # Logits take a row of the vocabulary's size per draw, so scoring a long prompt goes in pieces of this many.
 _MIN_DRAWS = 128
@@ -34,9 +34,9 @@ class Runner:
         context = options.max_model_len or model.context
         vocabulary = min(options.vocabulary or model.logits.width, model.logits.width)
         max_draws = max(options.max_num_seqs, _MIN_DRAWS)
-        self.backend = backend = make_backend(
-            Setup(ops.only_drawn(model.logits), options, context, vocabulary, max_draws, note)
-        )
+        logits = ops.only_drawn(model.logits)
+        self._attentions = [value for value in ops.in_order(logits) if isinstance(value, ops.Attention)]
+        self.backend = backend = make_backend(Setup(logits, options, context, vocabulary, max_draws, note))
         pages = _count_pages(backend, options, context)
         backend.allocate(pages)
         position_work, draw_work = _relative_work(model)
@@ -62,7 +62,8 @@ class Runner:
         return cls(read_model(Path(options.folder)), options, note)
 
     def submit(self, spans: list[Span]) -> Callable[[], StepResult]:
-        self.backend.forward(Batch.of(spans, self.info.page_size))
+        batch = Batch.of(spans, self.info.page_size)
+        self.backend.forward(batch)
         draws = Draws.of(spans, self.info.vocabulary)
         pending = self.backend.sample(draws)
 
@@ -73,9 +74,19 @@ class Runner:
                 if count >= 0:
                     top = samples.top_tokens[row, :count].tolist(), samples.top_logprobs[row, :count].tolist()
                     logprobs[row] = Logprob(float(samples.logprobs[row]), list(zip(*top, strict=True)))
-            return StepResult(samples.tokens.tolist(), logprobs)
+            return StepResult(samples.tokens.tolist(), logprobs, self._inspect(spans[-1]) if batch.inspect else None)
 
         return result
+
+    def _inspect(self, span: Span) -> Inspection:
+        length, weights = span.start + len(span.tokens), []
+        for layer in self._attentions:
+            queries, keys = self.backend.inspect(layer, span.pages.tolist())
+            queries = queries.float().unflatten(0, (layer.key_heads, -1))
+            scores = (queries @ keys[:length].float().permute(1, 2, 0)).flatten(0, 1) * layer.scale
+            scores[:, : max(0, length - (layer.window or length))] = -math.inf
+            weights.append(scores.softmax(1).cpu().numpy().tobytes())
+        return Inspection(self.backend.logits[-1, : self.info.vocabulary].float().cpu().numpy().tobytes(), weights)
 
 
 def read_model(folder: Path) -> ops.Model:

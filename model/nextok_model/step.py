@@ -48,6 +48,7 @@ class Draw:
     edits: Edits | None = None
     # Called once, in the order of the draws, after the forward pass has been started.
     mask: Callable[[], Mask] | None = None
+    inspect: bool = False  # only for a step's last draw, and with no later step in flight
 
 
 @dataclass(slots=True)
@@ -70,9 +71,18 @@ class Logprob:
 
 
 @dataclass(slots=True)
+class Inspection:
+    """How the model saw one token. The numbers are little-endian float32."""
+
+    logits: bytes  # [vocabulary]
+    attention: list[bytes]  # for each attention layer, [heads, positions up to the token's own]
+
+
+@dataclass(slots=True)
 class StepResult:
     tokens: list[int]  # one per draw, in the order of the spans
     logprobs: dict[int, Logprob]  # by draw, for those that asked
+    inspection: Inspection | None = None
 
 
 class StepRunner(Protocol):

@@ -13,6 +13,7 @@ class Reply:
     tokens: list = field(default_factory=list)
     logprobs: list = field(default_factory=list)
     prompt_logprobs: list = field(default_factory=list)
+    inspections: list = field(default_factory=list)
     finish: str | None = None
     cached_tokens: int = field(default=0, compare=False)
 
@@ -35,6 +36,7 @@ class Driver:
             reply.tokens += output.tokens
             reply.logprobs += output.logprobs
             reply.prompt_logprobs += output.prompt_logprobs
+            reply.inspections += [output.inspection] if output.inspection else []
             reply.cached_tokens += output.cached_tokens
             reply.finish = output.finish
 

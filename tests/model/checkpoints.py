@@ -77,7 +77,7 @@ def all_logits(runner, tokens, chunk=100):
     for start in range(0, len(tokens), chunk):
         part = tokens[start : start + chunk]
         runner.submit([Span(part, start, pages, [Draw(Sampling(), target=0) for _ in part])])()
-        rows.append(torch.as_tensor(runner.backend.logits).clone())
+        rows.append(runner.backend.logits.float().cpu().clone())
     return torch.cat(rows)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from nextok_model.options import ModelInfo
-from nextok_model.step import Logprob, Sampling
+from nextok_model.step import Inspection, Logprob, Sampling
 
 Finish = Literal["stop", "length", "error"]
 
@@ -25,6 +25,7 @@ class Request:
     min_tokens: int = 0  # no stop id is sampled before this many tokens
     logprobs: int | None = None  # how many alternatives to report beside each token's logprob
     score_prompt: bool = False  # report logprobs for the prompt as well
+    inspect: bool = False  # report the logits and the attention of the prompt's last token
     grammar: str | None = None  # for llguidance
     tenant: str = ""  # tenants share the engine fairly, and share no cached pages
     cache_salt: str = ""  # divides a tenant's prefix cache further
@@ -38,8 +39,9 @@ class Output:
     id: int
     tokens: list[int] = field(default_factory=list)  # a stop id that ended the reply is the last of them
     logprobs: list[Logprob] = field(default_factory=list)  # one per token, if asked for
-    # These three are set in a request's first output only.
+    # These four are set in a request's first output only.
     prompt_logprobs: list[Logprob] = field(default_factory=list)  # for every prompt token but the first
+    inspection: Inspection | None = None
     cached_tokens: int = 0
     queued_seconds: float = 0.0
     finish: Finish | None = None

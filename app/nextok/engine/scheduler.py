@@ -78,6 +78,7 @@ class Scheduler:
                 continue
             logprobs = [result.logprobs[draw] for draw in draws if draw in result.logprobs] if result.logprobs else []
             if output := sequence.accept(span, result.tokens[draws.start : draws.stop], logprobs):
+                output.inspection = result.inspection if span.draws[-1].inspect else None
                 outputs.append(output)
                 self._stats.accepted += max(0, len(output.tokens) - 1)
             self._publish(sequence)
@@ -123,9 +124,10 @@ class Scheduler:
             count = self._chunk(sequence, step, work_limit - step.work)
             step.reads_prompt = True
             self._append(step, sequence, count, [])
-            if sequence.awaited is None:
+            if sequence.awaited is not None:
+                self._lines.discard(sequence)
+            if sequence.awaited is None or sequence.inspecting:
                 return
-            self._lines.discard(sequence)
 
     def _chunk(self, sequence: Sequence, step: Step, work: float) -> int:
         """How many of a prompt's tokens fit in the rest of the step."""

@@ -71,7 +71,11 @@ class Sequence:
     @property
     def needs_tokens(self) -> bool:
         """Whether its next draw cannot be prepared until its last one is known."""
-        return self.matcher is not None or (self._penalties is not None and self._penalties.need_tokens)
+        return bool(self.matcher or self.inspecting or (self._penalties and self._penalties.need_tokens))
+
+    @property
+    def inspecting(self) -> bool:
+        return self.request.inspect and len(self.tokens) == len(self.request.prompt)
 
     def draft(self, threshold: float) -> list[int]:
         """Tokens whose chance of being next exceeds `threshold`."""
@@ -133,7 +137,7 @@ class Sequence:
         return output
 
     def _draw(self, draft: list[int]) -> Draw:
-        if not self._penalties and not self.matcher:
+        if not (self._penalties or self.matcher or self.inspecting):
             return self._plain_draw
         produced = self.length - len(self.request.prompt)
         return Draw(
@@ -141,6 +145,7 @@ class Sequence:
             logprobs=self.request.logprobs,
             edits=self._penalties.edits(produced, draft) if self._penalties else None,
             mask=partial(self.matcher.mask, draft) if self.matcher else None,
+            inspect=self.inspecting,
         )
 
     def _append(self, token: int) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from torch import Tensor
+
 from nextok_model.batch import Batch, Draws, Samples
-from nextok_model.ops import Value
+from nextok_model.ops import Attention, Value
 from nextok_model.options import ModelOptions
 
 
@@ -42,3 +44,11 @@ class Backend(Protocol):
 
     def sample(self, draws: Draws) -> Callable[[], Samples]:
         """Finish the step just begun. The result waits for it; its arrays last until the next step is begun."""
+
+    @property
+    def logits(self) -> Tensor:
+        """[draws, width], of the step that has just ended."""
+
+    def inspect(self, layer: Attention, pages: list[int]) -> tuple[Tensor, Tensor]:
+        """After a batch with `inspect`: its last row's queries [heads, size], as attention saw them, and the keys
+        in these pages [positions, key heads, size]."""

@@ -63,6 +63,7 @@ class ReferenceBackend:
             return torch.empty(shape, dtype=self._dtype, device=self.device)
 
         self._cache = {value: slots(value) for value in self._attentions}
+        self._last_queries: dict[ops.Attention, Tensor] = {}
 
     def forward(self, batch: Batch) -> None:
         results: dict[ops.Value, Tensor] = {}
@@ -81,6 +82,9 @@ class ReferenceBackend:
 
     def _read(self, weight: Weight) -> Tensor:
         return self._kept[weight] if weight in self._kept else weight.read().to(self.device).to(self._dtype)
+
+    def inspect(self, layer: ops.Attention, pages: list[int]) -> tuple[Tensor, Tensor]:
+        return self._last_queries[layer], self._cache[layer][0].unflatten(0, (-1, self.page_size))[pages].flatten(0, 1)
 
     def _compute(self, value: ops.Value, batch: Batch, *inputs: Tensor) -> Tensor:
         match value:
@@ -111,6 +115,7 @@ class ReferenceBackend:
 
     def _attend(self, value: ops.Attention, batch: Batch, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         cached = self._cache[value]
+        self._last_queries[value] = queries[-1].clone()
         cached[:, batch.slots] = torch.stack((keys, values))
         pages = torch.tensor(batch.pages, device=self.device)
         results = []

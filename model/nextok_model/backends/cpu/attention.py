@@ -92,6 +92,7 @@ class Attend(NamedTuple):
     partials: Floats  # [PARTIAL + stretch * COUNT + row of the piece][query head] states
     out: Floats
     out_stride: int
+    last_queries: Floats
 
 
 @primitive(lambda *arguments: types.void)
@@ -126,6 +127,21 @@ def _fetch(job: Attend, row: int, head: int, rotate: bool, work: Floats) -> None
 def _round(work: Floats, size: int, inverse: float, out: Bytes) -> None:
     for index in range(0, size, LANES):
         store(view(out, np.int16), index, round_product(load(work, index), inverse))
+
+
+def keep_queries(record: int, task: int, tasks: int, scratch: int) -> None:
+    job = read(Attend, record)
+    for head in range(job.shape.key_heads * job.shape.group):
+        _fetch(job, job.rows[0] - 1, head, job.rotates != 0, job.last_queries[head * job.shape.size :])
+
+
+def cached_keys(shape: Shape, pages: Bytes) -> Floats:
+    """[positions, key heads, size], from [pages][one layer's bytes]."""
+    heads = pages.reshape(len(pages), shape.key_heads, shape.head_bytes)
+    pairs = heads[..., : shape.values_at].view(np.int16).reshape(len(pages), shape.key_heads, -1, PAGE, 2)
+    scales = heads[..., shape.scales_at : shape.scales_at + LINE].view(np.float32)
+    keys = (pairs * scales[:, :, None, :, None]).transpose(0, 3, 1, 2, 4)
+    return np.asarray(keys.reshape(len(pages) * PAGE, shape.key_heads, -1)[..., : shape.size], np.float32)
 
 
 def write_cache(record: int, task: int, tasks: int, scratch: int) -> None:

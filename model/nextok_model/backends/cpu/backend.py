@@ -67,6 +67,7 @@ class CpuBackend:
         self.page_bytes = sum(sizes)
         self._layer_addresses = np.cumsum([0, *sizes[:-1]])  # within a page, until `allocate`
         self._layers = {layer: (shapes[layer], self._layer_addresses[index:]) for index, layer in enumerate(attentions)}
+        self._last_queries = {layer: zeros(layer.width, np.float32) for layer in attentions}
         widest = max(shapes.values(), key=lambda shape: shape.group)
         self._tasks = Tasks(threads, self.max_rows, setup.max_draws, setup.context, widest.key_heads, widest.group)
 
@@ -121,9 +122,16 @@ class CpuBackend:
         return run
 
     @property
-    def logits(self) -> Floats:
-        """Of the last step's draws."""
-        return self._logits.reshape(-1, self._sampling.stride)[: self._tasks.drawn.count[0], : self._sampling.width]
+    def logits(self) -> torch.Tensor:
+        rows = self._logits.reshape(-1, self._sampling.stride)
+        return torch.from_numpy(rows[: self._tasks.drawn.count[0], : self._sampling.width])
+
+    def inspect(self, layer: ops.Attention, pages: list[int]) -> tuple[torch.Tensor, torch.Tensor]:
+        shape, address = self._layers[layer]
+        start = address[0] - self._cache.ctypes.data
+        held = self._cache.reshape(-1, self.page_bytes)[pages, start : start + shape.key_heads * shape.head_bytes]
+        queries = self._last_queries[layer].reshape(layer.heads, -1)
+        return torch.from_numpy(queries), torch.from_numpy(attention.cached_keys(shape, held))
 
     def _memory(self, buffer: plan.Buffer) -> Floats:
         """[rows][padded width]. Only zeros are ever written to the padding."""
@@ -166,7 +174,9 @@ class CpuBackend:
                     partials=self._partials,
                     out=out,
                     out_stride=stride,
+                    last_queries=self._last_queries[stage.attention],
                 )
+                add(attention.keep_queries, job, tasks.inspections)
                 add(attention.write_cache, job, rows.row_tasks)
                 add(attention.attend, job, tasks.piece_count, shape.key_heads)
                 add(attention.merge, job, tasks.merge_count)

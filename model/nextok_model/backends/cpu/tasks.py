@@ -36,10 +36,11 @@ class Tasks:
         self.max_partials = _SPLIT_ROWS * -(-context // STRETCH)
         self.pieces = zeros((max_rows + self.max_partials) * PIECE, np.int32)
         self.merges = zeros(_SPLIT_ROWS * PIECE, np.int32)
-        self.piece_count, self.merge_count = zeros(1, np.int64), zeros(1, np.int64)
+        self.piece_count, self.merge_count, self.inspections = (zeros(1, np.int64) for _ in range(3))
 
     def set(self, batch: Batch) -> None:
         rows = len(batch.tokens)
+        self.inspections[0] = batch.inspect
         self.all.set(rows)
         self.drawn.set(len(batch.drawn))
         self.tokens[:rows], self.positions[:rows], self.slots[:rows] = batch.tokens, batch.positions, batch.slots
