@@ -6,12 +6,12 @@ import sys
 import threading
 import weakref
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
@@ -22,7 +22,7 @@ from nextok.generation import Generation
 from nextok.request import Conversation, Parameters, Prompt, arguments_of, explain, prompt_list
 from nextok.service import Service
 from nextok_model.checkpoint.download import DEFAULT_MODEL, find_model
-from nextok_model.errors import NextokError
+from nextok_model.errors import LoadError, NextokError
 from nextok_model.options import ModelOptions
 from nextok_model.step import MAX_TOP_LOGPROBS
 
@@ -87,7 +87,7 @@ class LLM:
         self._closer = weakref.finalize(self, _stop, self._loop, thread)
         try:
             folder = find_model(str(model), revision, Path(weights), _say)
-            self._service = Service(engine, ModelOptions(str(folder), **options), [str(model)], chat_template)
+            self._service = Service(engine, _model_options(folder, options), [str(model)], chat_template)
             self._wait(self._service.start(_say))
         except BaseException:
             self.close()
@@ -195,6 +195,13 @@ def _validate(kind: type[Checked], options: dict[str, Any]) -> Checked:
         return kind.model_validate(options)
     except ValidationError as error:
         raise explain(error.errors()[0]) from None
+
+
+def _model_options(folder: Path, options: dict[str, Any]) -> ModelOptions:
+    try:
+        return TypeAdapter(ModelOptions).validate_python(asdict(ModelOptions(str(folder), **options)))
+    except ValidationError as error:
+        raise LoadError(str(explain(error.errors()[0]))) from None
 
 
 def _is_conversation(value: object) -> bool:

@@ -103,6 +103,24 @@ def serve(
 
 
 @app.command()
+def chat(
+    url: Annotated[str, _option("url", "The server's address.")] = "http://127.0.0.1:8000",
+    api_key: Annotated[str | None, _option("api-key", "Asked for if the server wants one.")] = None,
+    model: Annotated[str | None, typer.Option(help="One of the served model's names.")] = None,
+    system: Annotated[str | None, typer.Option(help="The system prompt.")] = None,
+    temperature: Annotated[float | None, typer.Option(help="0 is greedy.", min=0, max=100)] = None,
+    top_p: Annotated[float | None, typer.Option(help="The share of probability to sample from.", min=0, max=1)] = None,
+    max_tokens: Annotated[int | None, typer.Option(help="The most tokens in a reply.", min=1)] = None,
+    seed: Annotated[int | None, typer.Option(help="Makes replies repeatable.")] = None,
+) -> None:
+    """Talk to a running server. Piped input is one message, and its reply is printed plainly."""
+    from nextok.cli.chat import run_chat
+
+    fields = {"model": model, "temperature": temperature, "top_p": top_p, "max_tokens": max_tokens, "seed": seed}
+    run_chat(url, api_key, system, fields)
+
+
+@app.command()
 def pull(
     model: Annotated[str, typer.Argument(envvar="NEXTOK_MODEL", help="A Hugging Face name.")] = DEFAULT_MODEL,
     revision: Revision = None,

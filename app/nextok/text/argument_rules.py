@@ -11,7 +11,15 @@ from nextok.text.markup import GEMMA_QUOTE, XML_END, XML_KEY, XML_VALUE, XML_VAL
 from nextok.text.schemas import Schema, members, options, other_members
 
 ANY = "/(?s:.*)/"
-_FREE_KEY = r"/[A-Za-z0-9_.\-]+/"
+_FREE_KEY = r"/[A-Za-z0-9_.\-]{1,64}/"
+_DATE = r"\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2\d)|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)"
+_TIME = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)"
+_FORMATS = {
+    "date": f"^{_DATE}$",
+    "time": f"^{_TIME}$",
+    "date-time": f"^{_DATE}T{_TIME}$",
+    "uuid": "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$",
+}
 
 
 def literal(text: str) -> str:
@@ -63,10 +71,11 @@ class ArgumentRules:
         """The string and the mark that ends it."""
         if "const" in schema:
             return literal(schema["const"] + end)
-        conditions = [f"~({ANY} {literal(end.strip())} {ANY})"]
+        # With the complement alone, llguidance lets the string run on past its end mark.
+        conditions = [ANY, f"~({ANY} {literal(end.strip())} {ANY})"]
         if schema.keys() & {"minLength", "maxLength"}:
             conditions.append(f"/(?s:.{{{int(schema.get('minLength', 0))},{_bound(schema, 'maxLength')}}})/")
-        if pattern := schema.get("pattern"):
+        for pattern in filter(None, (schema.get("pattern"), _FORMATS.get(schema.get("format", "")))):
             before, after = pattern.startswith("^"), re.search(r"(?<!\\)\$$", pattern) is not None
             core = regex_to_lark(pattern[before : len(pattern) - after], "dw")
             conditions.append(f"({'' if before else ANY} /{core}/ {'' if after else ANY})")

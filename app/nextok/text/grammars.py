@@ -37,7 +37,7 @@ def reply_grammar(constraint: Constraint | None, layout: Layout | None) -> str |
 
 def _answer(constraint: Constraint) -> dict[str, Any]:
     if constraint.regex is not None:
-        lark = f"start: /{regex_to_lark(constraint.regex, '')}/"
+        lark = f"start: /{regex_to_lark(constraint.regex, 'd')}/"
     elif constraint.choice is not None:
         lark = f"start: CHOICE\nCHOICE: {' | '.join(map(literal, constraint.choice))}"
     elif constraint.grammar is not None:
@@ -73,7 +73,8 @@ def _reply(layout: Layout) -> str:
             answers = f"@answer | {calls}"
         elif format.bare:
             lines.append(f"TEXT: {free} & ~({_SPACE} {literal(format.trigger)} {ANY})")
-            answers = f"TEXT | {calls}"
+            lines.append(rf"HEAD: /\n{{0,2}}/ {literal(format.head)}")
+            answers = "TEXT | HEAD calls"
         else:
             lines += [f"TEXT: {free}", f"PROSE: {free} & ({ANY} {literal(format.trigger)})", "prose[lazy]: PROSE"]
             answers = f"TEXT | prose {literal(format.head.removeprefix(format.trigger))} calls"

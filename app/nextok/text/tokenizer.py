@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 from typing import Any
 
+from nextok.errors import RequestError
 from nextok.text.encoders import BytePairEncoder, PipelineEncoder, Runs, any_of, steps
 from nextok.text.markup import MARK_TOKENS
 from nextok_model.checkpoint.config import read_json
@@ -13,6 +14,7 @@ from nextok_model.errors import LoadError
 # Byte-level vocabularies spell printable bytes as themselves, and the others as the characters from U+0100 on.
 _UNPRINTABLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
 _TO_LATIN_1 = {0x100 + index: byte for index, byte in enumerate(_UNPRINTABLE)}
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 _SENTENCEPIECE_DECODERS = {"Metaspace", "Replace", "ByteFallback", "Fuse", "Strip"}
 
@@ -47,6 +49,8 @@ class Tokenizer:
 
     def encode(self, text: str) -> list[int]:
         """A control token that the text spells is that token, unless `shield` has hidden it."""
+        if not text.isascii() and _SURROGATE.search(text):
+            raise RequestError("the text holds a lone surrogate, which is not a character")
         if self._fast and self._fast.can_encode(text):
             return self._fast.encode(self._runs(text))
         if _SHIELD in text:
@@ -61,9 +65,16 @@ class Tokenizer:
         return before + tokens + after
 
     def encode_fragment(self, text: str) -> list[int]:
-        """Text from the middle of a reply, or nothing if the usual ids do not spell exactly that."""
-        tokens = self.encode(text)
-        return tokens if b"".join(self.visible_pieces[token] for token in tokens) == text.encode() else []
+        """Ids that add exactly this text to a reply, or none if the vocabulary cannot spell it."""
+        wanted = text.encode()
+        # The character in front takes the space that SentencePiece puts before a text, and is then dropped.
+        for attempt in (text, "\x02" + text, "\x02" + self.shield(text)):
+            tokens = self.encode(attempt)
+            pieces = [self.visible_pieces[token] for token in tokens]
+            for skipped in range(3):
+                if b"".join(pieces[skipped:]) == wanted:
+                    return tokens[skipped:]
+        return []
 
     def shield(self, text: str) -> str:
         """Hide the control tokens that a client's text spells, so that `encode` treats them as text."""

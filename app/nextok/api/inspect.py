@@ -1,0 +1,80 @@
+"""POST /inspect: one step of the model, with the logits and the attention behind it."""
+
+from copy import copy
+from dataclasses import replace
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Response
+from pydantic import Field, PlainValidator
+
+from nextok.api.body import JsonRoute, Served
+from nextok.api.openai_common import floored
+from nextok.api.transport import json_response
+from nextok.choice import Choice
+from nextok.engine.messages import Output
+from nextok.errors import RequestError
+from nextok.request import Parameters, Prompt, Shape, prompt_list
+from nextok_model.step import MAX_TOP_LOGPROBS, Inspection
+
+MAX_INSPECTED_TOKENS = 512  # the response grows with tokens x layers x heads
+
+router = APIRouter(route_class=JsonRoute)
+
+
+def _one_prompt(value: Any) -> Prompt:
+    prompts = prompt_list(value)
+    if len(prompts) > 1:
+        raise ValueError("must be one string or one list of token ids")
+    return prompts[0]
+
+
+class InspectBody(Shape):
+    model: str | None = None
+    prompt: Annotated[Prompt, PlainValidator(_one_prompt, json_schema_input_type=str | list[int])]
+    score_prompt: bool = Field(False, description="Report each prompt token's logprob, bypassing the prefix cache")
+    temperature: float = copy(Parameters.model_fields["temperature"])
+    top_p: float = copy(Parameters.model_fields["top_p"])
+    seed: int | None = copy(Parameters.model_fields["seed"])
+    cache_salt: str = copy(Parameters.model_fields["cache_salt"])
+
+
+class _InspectedChoice(Choice):
+    inspection: Inspection
+
+    def begin(self, first: Output) -> None:
+        super().begin(first)
+        assert first.inspection
+        self.inspection = first.inspection
+
+
+@router.post("/inspect", summary="The next token's logits, and what the prompt's last token attended to")
+async def inspect(body: InspectBody, service: Served) -> Response:
+    service.model_name(body.model)
+    tokenizer = service.tokenizer
+    # Every sampling setting is given, so none comes from the checkpoint, and the logits alone explain the draw.
+    parameters = Parameters(**(Parameters().model_dump() | body.model_dump() | {"max_tokens": 1}))
+    generation = await service.complete(
+        [body.prompt], parameters, logprobs=MAX_TOP_LOGPROBS, score_prompt=body.score_prompt
+    )
+    request = replace(generation.choices[0].request, inspect=True)
+    if len(request.prompt) > MAX_INSPECTED_TOKENS:
+        message = f"the prompt is too long to inspect: {len(request.prompt)} tokens > {MAX_INSPECTED_TOKENS} maximum"
+        raise RequestError(message, "prompt", code="context_length_exceeded")
+    choice = generation.choices[0] = _InspectedChoice(0, request, tokenizer.pieces, None, None)
+    [delta] = await generation.whole()
+
+    def entry(token: int, logprob: float | None) -> dict[str, object]:
+        return {"id": token, "text": tokenizer.spelling(token), "logprob": logprob and floored(logprob)}
+
+    [drawn] = delta.logprobs
+    logprobs = [scored.logprob for scored in delta.prompt_logprobs] or [None] * len(request.prompt)
+    return json_response(
+        {
+            "tokens": list(map(entry, request.prompt, logprobs)),
+            "next": entry(drawn.token, drawn.logprob) | {"ends_text": delta.finish == "stop"},
+            "top": [entry(*candidate) for candidate in drawn.top],
+            "cached_tokens": choice.cached_tokens,
+            "logits": choice.inspection.logits,  # bytes become base64
+            "attention": choice.inspection.attention,
+        }
+    )

@@ -1,0 +1,70 @@
+import asyncio
+import itertools
+import json
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+import uvicorn
+
+from nextok.api.app import create_app
+from nextok.engine.client import EngineClient
+from nextok.service import Service
+from nextok_model.options import ModelOptions
+from tests.api import scripted_runner
+from tests.servers import Server
+from tests.text.templates import TEMPLATES
+
+_SEEDS = itertools.count()
+
+
+class ScriptedServer(Server):
+    def __init__(self, url, folder, tokenizer):
+        super().__init__(url)
+        self._folder = folder
+        self._tokenizer = tokenizer
+
+    def saying(self, text, then=(2,)):
+        """Fields that make one request reply with this text, followed by default by the end of its turn."""
+        seed = next(_SEEDS)
+        (self._folder / f"{seed}.json").write_text(json.dumps([*self._tokenizer.encode(text), *then]))
+        return {"seed": seed}
+
+
+@contextmanager
+def scripted_server(folder):
+    """The real application and the real engine loop, with the test's choice of words."""
+    engine = EngineClient([sys.executable, scripted_runner.__file__])
+    service = Service(engine, ModelOptions(str(folder)), ["scripted"], TEMPLATES["hermes"])
+    server = uvicorn.Server(uvicorn.Config(create_app(service), ws="none", log_config=None))
+
+    async def run():
+        try:
+            await service.start(print)
+            await server.serve([listener])
+        finally:
+            await engine.close()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
+        running = thread.submit(asyncio.run, run())
+        try:
+            with ScriptedServer(f"http://127.0.0.1:{listener.getsockname()[1]}", folder, service.tokenizer) as clients:
+                yield clients
+        finally:
+            server.should_exit = True
+            running.result()
+
+
+@pytest.fixture(scope="session")
+def scripted(marked_folder):
+    with scripted_server(marked_folder) as server:
+        yield server
+
+
+@pytest.fixture
+def doomed(marked_folder):
+    """A server of its own, for a test that ends the engine."""
+    with scripted_server(marked_folder) as server:
+        yield server

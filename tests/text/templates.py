@@ -1,0 +1,76 @@
+"""Small chat templates, one for each way of writing tool calls, with what a model would reply in it."""
+
+
+def template(call, between="", before="", after="", ending=""):
+    return (
+        "{% if tools %}<|im_start|>system\n{{ tools | tojson }}<|im_end|>\n{% endif %}"
+        "{% for message in messages %}<|im_start|>{{ message.role }}\n"
+        "{% if message.reasoning_content %}<think>\n{{ message.reasoning_content }}\n</think>\n\n{% endif %}"
+        "{{ message.content }}{% if message.tool_calls %}"
+        f"{before}{{% for call in message.tool_calls %}}{{% set f = call.function %}}{call}"
+        f"{{{{ '' if loop.last else {between!r} }}}}{{% endfor %}}{after}"
+        "{% endif %}<|im_end|>\n{% endfor %}"
+        f"{{% if add_generation_prompt %}}<|im_start|>assistant\n{ending}{{% endif %}}"
+    )
+
+
+_JSON_CALL = '{"name": "{{ f.name }}", "arguments": {{ f.arguments | tojson }}}'
+_XML_CALL = (
+    "<tool_call>\n<function={{ f.name }}>\n{% for key, value in f.arguments | items %}"
+    "<parameter={{ key }}>\n{{ value }}\n</parameter>\n{% endfor %}</function>\n</tool_call>"
+)
+_GEMMA_CALL = (
+    "<|tool_call>call:{{ f.name }}{{ '{' }}{% for key, value in f.arguments | dictsort %}"
+    '{{ key }}:<|"|>{{ value }}<|"|>{{ "" if loop.last else "," }}{% endfor %}}<tool_call|>'
+)
+_SWITCH = "{% if enable_thinking is false %}<think>\n\n</think>\n\n{% endif %}"
+
+TEMPLATES = {
+    "hermes": template(f"<tool_call>\n{_JSON_CALL}\n</tool_call>", between="\n", ending=_SWITCH),
+    "xml": template(_XML_CALL, between="\n"),
+    "gemma": template(_GEMMA_CALL),
+    "mistral": template("[TOOL_CALLS]{{ f.name }}[ARGS]{{ f.arguments | tojson }}"),
+    "mistral-list": template(_JSON_CALL, between=", ", before="[TOOL_CALLS][", after="]"),
+    "llama": template('{"name": "{{ f.name }}", "parameters": {{ f.arguments | tojson }}}'),
+}
+
+WEATHER = {
+    "name": "weather",
+    "description": "The forecast for a city.",
+    "parameters": {
+        "type": "object",
+        "properties": {
+            "city": {"type": "string"},
+            "days": {"type": "integer"},
+            "metric": {"type": "boolean"},
+            "where": {"type": "object", "properties": {"tags": {"type": "array", "items": {"type": "string"}}}},
+        },
+        "required": ["city"],
+    },
+}
+CLOCK = {"name": "clock", "description": "The time now."}
+TOOLS = [{"type": "function", "function": function} for function in (WEATHER, CLOCK)]
+
+_ARGUMENTS = '{"city": "A \\"}\\" \\\\ é\\n12", "days": 3, "metric": true, "where": {"tags": ["x", "y,]"]}}'
+CALLS = [("weather", _ARGUMENTS), ("clock", "{}")]
+REPLIES = {
+    "hermes": (
+        f'<tool_call>\n{{"name": "weather", "arguments": {_ARGUMENTS}}}\n</tool_call>\n'
+        '<tool_call>\n{"name": "clock", "arguments": {}}\n</tool_call>'
+    ),
+    "xml": (
+        '<tool_call>\n<function=weather>\n<parameter=city>\nA "}" \\ é\n12\n</parameter>\n'
+        "<parameter=days>\n3\n</parameter>\n<parameter=metric>\nTrue\n</parameter>\n"
+        '<parameter=where>\n{"tags": ["x", "y,]"]}\n</parameter>\n</function>\n</tool_call>\n'
+        "<tool_call>\n<function=clock>\n</function>\n</tool_call>"
+    ),
+    "gemma": (
+        '<|tool_call>call:weather{city:<|"|>A "}" \\ é\n12<|"|>,days:3,metric:true,'
+        'where:{tags:[<|"|>x<|"|>,<|"|>y,]<|"|>]}}<tool_call|><|tool_call>call:clock{}<tool_call|>'
+    ),
+    "mistral": f"[TOOL_CALLS]weather[ARGS]{_ARGUMENTS}[TOOL_CALLS]clock[ARGS]{{}}",
+    "mistral-list": (
+        f'[TOOL_CALLS][{{"name": "weather", "arguments": {_ARGUMENTS}}}, {{"name": "clock", "arguments": {{}}}}]'
+    ),
+    "llama": f'{{"name": "weather", "parameters": {_ARGUMENTS}}}',
+}
