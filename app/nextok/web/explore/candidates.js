@@ -1,0 +1,41 @@
+// The bars: what may come next, and how likely it is under the sliders' settings.
+
+import { byId, element } from "../dom.js";
+import { percent, spelling } from "./tokens.js";
+
+const list = byId("candidates");
+const count = (number) => number.toLocaleString("en");
+
+function newRow() {
+  const bar = element("span", { className: "bar" }, element("i"));
+  const cells = [element("code"), bar, element("span"), element("span")];
+  return list.appendChild(element("button", { className: "candidate" }, ...cells));
+}
+
+function fill(row, name, own, sampled, longest) {
+  const [label, bar, ownCell, sampledCell] = row.children;
+  label.textContent = name;
+  bar.firstChild.style.width = `${(100 * sampled) / longest}%`;
+  ownCell.textContent = percent(own);
+  sampledCell.textContent = sampled ? percent(sampled) : "cut";
+  row.classList.toggle("cut", !sampled);
+  row.dataset.probability = sampled;
+}
+
+/** `following` is the token that comes next in the text, if any does. Rows are reused, so that the focus stays. */
+export function drawCandidates({ top, distribution }, settings, following, choose) {
+  const { survivors, chance } = distribution.under(settings);
+  const rest = (probability) => Math.max(0, top.reduce((left, token) => left - probability(token), 1));
+  const others = survivors > top.length ? rest(({ id }) => chance(id)) || Number.MIN_VALUE : 0;
+  const longest = Math.max(chance(top[0].id), others);
+  top.forEach((token, index) => {
+    const row = list.children[index] ?? newRow();
+    fill(row, spelling(token), Math.exp(token.logprob), chance(token.id), longest);
+    row.title = `Continue with token ${token.id}`;
+    row.ariaCurrent = token.id === following?.id ? "true" : null;
+    row.onclick = () => choose(token);
+  });
+  const own = rest(({ logprob }) => Math.exp(logprob));
+  fill(byId("others"), `${count(distribution.size - top.length)} others`, own, others, longest);
+  byId("survivors").textContent = `${count(survivors)} of ${count(distribution.size)} tokens can be sampled.`;
+}
