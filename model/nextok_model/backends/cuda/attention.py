@@ -1,0 +1,195 @@
+"""Paged attention: one kernel, compiled once, for prompts, decoding and drafts.
+
+A tile is a few consecutive rows of a span, with all the query heads of one key head. Positions are dealt out to
+LANES lanes in runs of RUN, by their number alone. Each lane takes its own softmax, and the lanes are merged in
+order, so it makes no difference to the bits whether one program does them all or each has its own.
+"""
+
+import numpy as np
+import triton.language as tl
+from triton import jit, next_power_of_2
+
+from nextok_model import ops
+from nextok_model.backends.cuda.card import arrives_last, await_turn
+from nextok_model.batch import Integers
+
+PAGE = tl.constexpr(64)
+RUN = tl.constexpr(256)
+LANES = tl.constexpr(16)
+_NO_SCORE = tl.constexpr(-1e30)  # finite, so that merging two empty lanes makes no NaN
+
+
+def tile_shape(attention: ops.Attention) -> dict[str, int]:
+    """The kernel's sizes. Wide heads take smaller tiles, and several programs each make a slice of the result."""
+    padded = max(16, next_power_of_2(attention.head_size))
+    group = attention.heads // attention.key_heads
+    return {
+        "PADDED": padded,
+        "SLICE": min(padded, 128),
+        "TILE": max(64 if padded <= 256 else 16, next_power_of_2(group)),
+        "BLOCK": 64 if padded <= 128 else 32,
+    }
+
+
+def cut_tiles(spans: Integers, tile_rows: int, programs: int) -> tuple[Integers, int, int]:
+    """Tiles in the form of spans, those that see the most positions first; how many of them are spread over
+    programs; and over how many lanes. `programs` is how many the card runs at once for each key head."""
+    tiles = spans
+    if (counts := -(-spans[:, 1] // tile_rows)).max() > 1:
+        tiles = np.repeat(spans, counts, axis=0)
+        skipped = (np.arange(len(tiles)) - np.repeat(counts.cumsum() - counts, counts)) * tile_rows
+        tiles[:, 0] += skipped
+        tiles[:, 1] = np.minimum(tiles[:, 1] - skipped, tile_rows)
+        tiles[:, 2] += skipped
+    seen = tiles[:, 1] + tiles[:, 2]
+    # A tile is spread if it has over twice a program's share of the work, as at most `programs // 2` can.
+    spread = int(np.count_nonzero(seen > max(RUN.value, 2 * int(seen.sum()) // programs)))
+    return tiles[np.argsort(-seen)], spread, min(-(-int(seen.max()) // RUN.value), LANES.value)
+
+
+@jit
+def attend(
+    out: tl.tensor,  # [rows, heads, HEAD]
+    x: tl.tensor,  # [rows, queries then room for keys and values]
+    cache_address: tl.tensor,  # of [slots, keys then values]
+    counts: tl.tensor,  # of tiles, spread tiles and lanes
+    tiles: tl.tensor,
+    pages: tl.tensor,
+    partials: tl.tensor,  # [spread tiles, key heads, slices, LANES, TILE, SLICE]
+    partial_sums: tl.tensor,  # the same, ending in [2, TILE]
+    counters: tl.tensor,
+    SCALE: tl.constexpr,  # for powers of two
+    WINDOW: tl.constexpr,
+    KEY_HEADS: tl.constexpr,
+    GROUP: tl.constexpr,
+    HEAD: tl.constexpr,
+    PADDED: tl.constexpr,
+    SLICE: tl.constexpr,
+    TILE: tl.constexpr,
+    BLOCK: tl.constexpr,
+    EARLY: tl.constexpr,
+) -> None:
+    """Any grid will do: the programs take jobs in turn."""
+    SLICES: tl.constexpr = (HEAD + SLICE - 1) // SLICE
+    PIECES: tl.constexpr = KEY_HEADS * SLICES
+    spread, lanes = tl.load(counts + 1), tl.load(counts + 2)
+    jobs = (tl.load(counts) + spread * (lanes - 1)) * PIECES
+    if tl.program_id(0) >= jobs:
+        return
+    cache = tl.multiple_of(tl.load(cache_address).to(x.dtype), 16)
+    for job in tl.range(tl.program_id(0), jobs, tl.num_programs(0), num_stages=1, disable_licm=True):
+        turn, piece = job // PIECES, job % PIECES
+        alone = turn >= spread * lanes
+        tile = tl.where(alone, turn - spread * (lanes - 1), turn // lanes)
+        first_row, rows = tl.load(tiles + 4 * tile), tl.load(tiles + 4 * tile + 1)
+        start, table = tl.load(tiles + 4 * tile + 2), pages + tl.load(tiles + 4 * tile + 3)
+        first_lane = tl.where(alone, 0, turn % lanes)
+        end_lane = tl.where(alone, tl.minimum(tl.cdiv(start + rows, RUN), LANES), first_lane + 1)
+
+        query = tl.arange(0, TILE)
+        row, head, live = query // GROUP, piece // SLICES * GROUP + query % GROUP, query < rows * GROUP
+        across, sliced = tl.arange(0, PADDED)[None, :], piece % SLICES * SLICE + tl.arange(0, SLICE)[None, :]
+        at = ((first_row + row) * (KEY_HEADS * (GROUP + 2)) + head) * HEAD
+        await_turn(EARLY)
+        queries = tl.load(x + at[:, None] + across, live[:, None] & (across < HEAD), 0.0)
+        keys = cache + piece // SLICES * HEAD
+
+        peak, weight, mixed = _empty(TILE, SLICE)
+        for lane in tl.range(first_lane, end_lane, num_stages=1, disable_licm=True):
+            lane_peak, lane_weight, lane_mixed = _attend_lane(
+                queries, keys, table, sliced, lane, start, row, rows, SCALE, WINDOW, KEY_HEADS * HEAD, HEAD, BLOCK
+            )
+            peak, weight, mixed = _merge(peak, weight, mixed, lane_peak, lane_weight, lane_mixed)
+
+        finished = alone
+        if not alone:
+            shared = (tile * PIECES + piece) * LANES
+            stored = partials + (shared * TILE + query[:, None]) * SLICE + tl.arange(0, SLICE)[None, :]
+            sums = partial_sums + shared * 2 * TILE + query
+            tl.store(stored + first_lane * TILE * SLICE, mixed, live[:, None])
+            tl.store(sums + first_lane * 2 * TILE, peak, live)
+            tl.store(sums + first_lane * 2 * TILE + TILE, weight, live)
+            finished = arrives_last(counters + tile * PIECES + piece, lanes)
+            peak, weight, mixed = _empty(TILE, SLICE)
+            for lane in tl.range(tl.where(finished, lanes, 0), num_stages=3):
+                lane_peak = tl.load(sums + lane * 2 * TILE, live, 0.0, cache_modifier=".cg")
+                lane_weight = tl.load(sums + lane * 2 * TILE + TILE, live, 0.0, cache_modifier=".cg")
+                lane_mixed = tl.load(stored + lane * TILE * SLICE, live[:, None], 0.0, cache_modifier=".cg")
+                peak, weight, mixed = _merge(peak, weight, mixed, lane_peak, lane_weight, lane_mixed)
+        if finished:
+            at = ((first_row + row) * (KEY_HEADS * GROUP) + head) * HEAD
+            tl.store(out + at[:, None] + sliced, mixed * (1 / weight)[:, None], live[:, None] & (sliced < HEAD))
+
+
+@jit
+def _attend_lane(
+    queries: tl.tensor,
+    keys: tl.tensor,  # this head's, in slot 0
+    table: tl.tensor,
+    sliced: tl.tensor,
+    lane: tl.tensor,
+    start: tl.tensor,
+    row: tl.tensor,
+    rows: tl.tensor,
+    SCALE: tl.constexpr,
+    WINDOW: tl.constexpr,
+    WIDTH: tl.constexpr,  # of a slot's keys
+    HEAD: tl.constexpr,
+    BLOCK: tl.constexpr,
+) -> tl.tensor:
+    """For each query, the highest score in the lane, and the sums of weights and of weighted values relative to it."""
+    BLOCKS: tl.constexpr = RUN // BLOCK
+    oldest, end = tl.maximum(0 if WINDOW is None else start + 1 - WINDOW, 0), start + rows
+    across, within = tl.arange(0, queries.shape[1])[None, :], tl.arange(0, BLOCK)
+    peak, weight, mixed = _empty(queries.shape[0], sliced.shape[1])
+    first, last = _blocks_before(oldest // BLOCK, lane, BLOCKS), _blocks_before(tl.cdiv(end, BLOCK), lane, BLOCKS)
+    base = (first // BLOCKS * LANES + lane) * RUN + first % BLOCKS * BLOCK
+    page = tl.load(table + base // PAGE, base < end, 0)
+    for _ in range(first, last):
+        position, slot = base + within, page.to(tl.int64) * PAGE + base % PAGE
+        # Each page is looked up a turn early, or Triton would fetch half as many blocks ahead.
+        base += BLOCK + tl.where((base + BLOCK) % RUN == 0, (LANES - 1) * RUN, 0)
+        page = tl.load(table + base // PAGE, base < end, 0)
+        block = keys + slot * (2 * WIDTH) + within[:, None] * (2 * WIDTH)
+        # A slot that no row of the tile sees may hold anything, NaN included, so it is not read.
+        written = ((position >= oldest) & (position < end))[:, None]
+        scores = tl.dot(queries, tl.trans(tl.load(block + across, written & (across < HEAD), 0.0))) * SCALE
+        distance = (start + row)[:, None] - position[None, :]
+        visible = distance >= 0
+        if WINDOW is not None:
+            visible &= distance < WINDOW
+        scores = tl.where(visible, scores, -float("inf"))
+        higher = tl.maximum(peak, tl.max(scores, 1))
+        weights, fade = tl.exp2(scores - higher[:, None]), tl.exp2(peak - higher)
+        values = tl.load(block + WIDTH + sliced, written & (sliced < HEAD), 0.0)
+        mixed = tl.dot(weights.to(values.dtype), values, mixed * fade[:, None])
+        peak, weight = higher, weight * fade + tl.sum(weights, 1)
+    return peak, weight, mixed
+
+
+@jit
+def _blocks_before(block: tl.tensor, lane: tl.tensor, BLOCKS: tl.constexpr) -> tl.tensor:
+    """How many of the lane's blocks come before this one. A run has BLOCKS."""
+    this_round = block % (LANES * BLOCKS) - lane * BLOCKS
+    return block // (LANES * BLOCKS) * BLOCKS + tl.minimum(tl.maximum(this_round, 0), BLOCKS)
+
+
+@jit
+def _empty(TILE: tl.constexpr, SLICE: tl.constexpr) -> tl.tensor:
+    return tl.full((TILE,), _NO_SCORE, tl.float32), tl.zeros((TILE,), tl.float32), tl.zeros((TILE, SLICE), tl.float32)
+
+
+@jit
+def _merge(
+    peak: tl.tensor,
+    weight: tl.tensor,
+    mixed: tl.tensor,
+    other_peak: tl.tensor,
+    other_weight: tl.tensor,
+    other_mixed: tl.tensor,
+) -> tl.tensor:
+    """Exact if either side is empty."""
+    higher = tl.maximum(peak, other_peak)
+    fade, other_fade = tl.exp2(peak - higher), tl.exp2(other_peak - higher)
+    mixed = mixed * fade[:, None] + other_mixed * other_fade[:, None]
+    return higher, weight * fade + other_weight * other_fade, mixed

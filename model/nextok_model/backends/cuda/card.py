@@ -1,0 +1,95 @@
+"""The GPU as the back end sees it. Every call to CUDA's runtime is here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import triton.language as tl
+from torch import Tensor
+from triton import jit
+from triton.language.extra.cuda import gdc_launch_dependents, gdc_wait
+
+
+class Launch:
+    """A kernel with its grid and its arguments."""
+
+    def __init__(self, kernel: Any, grid: tuple[int, ...], **arguments: Any) -> None:
+        self.kernel, self.grid = kernel, grid
+        # Left free to fuse a multiplication with an addition, the compiler might round differently in each tiling.
+        self.arguments = arguments | {"enable_fp_fusion": False}
+
+    def __call__(self) -> None:
+        self.kernel[self.grid](**self.arguments)
+
+
+@dataclass(frozen=True)
+class Card:
+    device: str
+    name: str
+    capability: int  # 90 for sm_90
+    processors: int
+    shared_memory: int  # bytes for one program
+
+    @classmethod
+    def current(cls) -> "Card":
+        found = torch.cuda.get_device_properties()
+        capability = 10 * found.major + found.minor
+        shared_memory = found.shared_memory_per_block_optin  # type: ignore[attr-defined]
+        return cls("cuda", found.name, capability, found.multi_processor_count, shared_memory)
+
+    def chained(self, kernel: Any, grid: tuple[int, ...], **arguments: Any) -> Launch:
+        """A launch that may start before the kernel ahead of it ends, if the card can. It must call `await_turn`."""
+        early = self.capability >= 90
+        return Launch(kernel, grid, EARLY=early, launch_pdl=early, **arguments)
+
+    def zeros(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.zeros(shape, dtype=dtype, device=self.device)
+
+    def free_memory(self) -> int:
+        torch.cuda.empty_cache()
+        return torch.cuda.mem_get_info()[0]
+
+    def staging(self, *shape: int) -> Tensor:
+        """Pinned int32 memory for one copy. PyTorch does not hand it out again until that copy has finished."""
+        return torch.empty(shape, dtype=torch.int32, pin_memory=True)
+
+    def fence(self) -> Callable[[], None]:
+        """The result waits for all that has been launched so far."""
+        event = torch.cuda.Event()
+        event.record()
+        return event.synchronize
+
+    def capture(self, launches: list[Launch]) -> Callable[[], None]:
+        """The launches as one graph. They also run once, since a kernel cannot be loaded during a capture."""
+        for launch in launches:
+            launch()
+        torch.cuda.synchronize()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.stream(torch.cuda.Stream()):
+            graph.capture_begin(capture_error_mode="thread_local")
+            for launch in launches:
+                launch()
+            graph.capture_end()
+        return graph.replay
+
+
+@jit
+def await_turn(EARLY: tl.constexpr) -> None:
+    """Wait for the kernel ahead to end, and let the one behind start.
+
+    Until then a program may write nothing, and read only what no kernel writes: weights and the batch. Programs with
+    no work may leave without waiting; the first always has some, so a kernel never ends before the one ahead of it.
+    """
+    if EARLY:
+        gdc_wait()
+        gdc_launch_dependents()
+
+
+@jit
+def arrives_last(counter: tl.tensor, programs: tl.tensor) -> tl.tensor:
+    """True in the last of `programs` to get here, which may then read what the others have stored."""
+    tl.debug_barrier()  # one thread counts for the program, after all its threads have stored
+    last = tl.atomic_add(counter, 1, sem="acq_rel", scope="gpu") == programs - 1
+    tl.store(counter, 0, mask=last)
+    return last

@@ -1,0 +1,65 @@
+"""Compile launches for a card that is not there, specialised exactly as they would be on it."""
+
+import re
+import subprocess
+import tempfile
+from types import SimpleNamespace
+
+import numpy as np
+import torch
+from triton import knobs
+from triton.backends.compiler import GPUTarget
+from triton.runtime import driver
+
+from nextok_model import ops
+from nextok_model.backends import Setup
+from nextok_model.backends.cuda.card import Card
+from nextok_model.backends.cuda.program import Program
+from nextok_model.backends.cuda.sampling import Sampler
+from nextok_model.batch import Draws
+from nextok_model.options import ModelOptions
+from nextok_model.step import Draw, Sampling, Span
+from tests.cuda.shapes import RandomWeights, random_model
+
+
+class AbsentCard(Card):
+    def staging(self, *shape):
+        return torch.empty(shape, dtype=torch.int32)
+
+
+A100 = AbsentCard("meta", "A100", 80, 108, 163 * 1024)
+L40 = AbsentCard("meta", "L40", 89, 142, 99 * 1024)
+H100 = AbsentCard("meta", "H100", 90, 132, 227 * 1024)
+
+
+def build(card, settings, dtype=torch.bfloat16, quantize=None, window=None):
+    model = random_model(settings | {"num_hidden_layers": 2, "n_layer": 2}, RandomWeights("meta"), window)
+    setup = Setup(ops.only_drawn(model.logits), ModelOptions("", quantize=quantize), 1024, 50000, 512, print)
+    return Program(setup, card, dtype, 4096, Sampler(card, 512, model.logits.width, 50000).results)
+
+
+def sampler_launches(card, width, draws):
+    draw = Draw(Sampling(), logprobs=1, mask=lambda: np.zeros(-(-width // 32), np.int32))
+    spans = [Span([0] * draws, 0, None, [draw] * draws)]
+    return Sampler(card, 512, width, width).launches(card.zeros(512, width), Draws.of(spans, width))
+
+
+def compile_launch(card, launch):
+    target = GPUTarget("cuda", card.capability, 32)
+    driver.set_active(
+        SimpleNamespace(
+            get_current_device=lambda: card.capability,
+            get_current_stream=lambda device: 0,
+            get_current_target=lambda: target,
+        )
+    )
+    return launch.kernel.warmup(grid=launch.grid, **launch.arguments)
+
+
+def resources(kernel):
+    """Registers for each thread, and the bytes that did not fit in them."""
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(kernel.asm["cubin"])
+        file.flush()
+        usage = subprocess.check_output([knobs.nvidia.cuobjdump.path, "--dump-resource-usage", file.name], text=True)
+    return tuple(map(int, re.search(r"REG:(\d+) STACK:(\d+)", usage).groups()))

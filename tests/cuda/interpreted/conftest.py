@@ -1,0 +1,54 @@
+"""Runs the kernels in Triton's interpreter, which is chosen on import: these tests need a process of their own."""
+
+import os
+
+os.environ["TRITON_INTERPRET"] = "1"
+
+import numpy as np
+import pytest
+import torch
+import triton.language as tl
+from triton.runtime import interpreter
+
+_TYPES = {tl.float32: torch.float32, tl.float16: torch.float16, tl.bfloat16: torch.bfloat16}
+_TYPES[tl.float8e4nv] = torch.float8_e4m3fn
+
+
+def _to_torch(handle):
+    data = torch.from_numpy(np.array(handle.data))
+    return data.view(_TYPES.get(handle.dtype.scalar, data.dtype))
+
+
+def _from_torch(tensor, kind):
+    raw = tensor.to(_TYPES[kind]).contiguous().flatten().view(torch.uint8).numpy()
+    return interpreter.TensorHandle(raw.view(interpreter._get_np_dtype(kind)).reshape(tensor.shape), kind)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def gpu_arithmetic():
+    """The interpreter treats bfloat16 as integers and rounds it and fp8 wrongly, so torch does those sums instead.
+    A dot is exact until its last rounding, so that, as on a GPU, a row's result does not depend on the tile's shape."""
+    builder = interpreter.InterpreterBuilder
+    cast, binary = builder.cast_impl, builder.binary_op
+
+    def convert(self, source, kind, rounding=None):
+        if {source.dtype.scalar, kind.scalar} & {tl.bfloat16, tl.float8e4nv}:
+            return _from_torch(_to_torch(source).float(), kind.scalar)
+        return cast(self, source, kind)
+
+    def combine(self, left, right, operation):
+        if left.dtype.scalar != tl.bfloat16:
+            return binary(self, left, right, operation)
+        wide = binary(self, convert(self, left, tl.float32), convert(self, right, tl.float32), operation)
+        return convert(self, wide, tl.bfloat16)
+
+    def dot(self, left, right, total, *precision):
+        return _from_torch(_to_torch(left).double() @ _to_torch(right).double() + _to_torch(total), tl.float32)
+
+    torch.set_num_threads(1)
+    with pytest.MonkeyPatch.context() as patch, np.errstate(all="ignore"):
+        patch.setattr(builder, "cast_impl", convert)
+        patch.setattr(builder, "create_fp_to_fp", convert)
+        patch.setattr(builder, "binary_op", combine)
+        patch.setattr(builder, "create_dot", dot)
+        yield
