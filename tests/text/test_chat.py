@@ -40,6 +40,13 @@ def parse(layout, pieces, cut_short=False):
 def test_each_format_is_recognised(render):
     formats = [render(source, tools=TOOLS)[1].tool_format for source in TEMPLATES.values()]
     assert formats == list(markup.TOOL_FORMATS)
+    with_ids = TEMPLATES["mistral"].replace("[ARGS]", "[CALL_ID]{{ call.id }}[ARGS]")
+    assert render(with_ids, tools=TOOLS)[1].tool_format == markup.MISTRAL
+
+
+def test_the_space_between_calls_is_the_templates_own(render):
+    _, layout = render(TEMPLATES["hermes"].replace("else '\\n'", "else ''"), tools=TOOLS)
+    assert Delta(0, parse(layout, REPLIES["hermes"].replace(">\n<", "><"))).calls == CALLS
 
 
 @pytest.mark.parametrize("name", TEMPLATES)

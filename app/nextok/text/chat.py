@@ -1,7 +1,9 @@
 """A conversation as a prompt. What the template can do is found out by rendering small conversations."""
 
 import json
+import re
 import secrets
+from dataclasses import replace
 from typing import Any
 
 from nextok.errors import RequestError
@@ -97,16 +99,23 @@ class ChatFormat:
         schema = {"type": "object", "properties": {"x": {"type": "string", "description": "x"}}, "required": ["x"]}
         tool = Tool(function=Function(name=name, description="probe_description", parameters=schema))
         call = ToolCall(id="1", function=FunctionCall(name=name, arguments='{"x": "y"}'))
-        history = [
-            Message(role="user", content="?"),
-            Message(role="assistant", tool_calls=[call]),
-            Message(role="tool", tool_call_id="1", content="probe_result"),
-        ]
-        prompt = self._probe(history, [_definition(tool)])
-        if tool.function.description not in prompt or history[-1].content not in prompt:
+        result = Message(role="tool", tool_call_id="1", content="probe_result")
+
+        def written(count: int) -> str:
+            turn = Message(role="assistant", tool_calls=[call] * count)
+            prompt = self._probe([Message(role="user", content="?"), turn, *[result] * count], [_definition(tool)])
+            return re.sub(r"\[CALL_ID]\w+", "", prompt)  # one Mistral template adds this, and we assign the ids
+
+        prompt = written(1)
+        if tool.function.description not in prompt or result.content not in prompt:
             return None
         openings = {"json": '{"x": "y"}', "xml": "<parameter=x>\ny", "gemma": "x:"}
-        return next((f for f in TOOL_FORMATS if f.head + name + f.middle + openings[f.arguments] in prompt), None)
+        for format in TOOL_FORMATS:
+            if format.head + name + format.middle + openings[format.arguments] in prompt:
+                # Templates of one format differ in the space between two calls.
+                rejoin = format.tail and re.search(rf"{re.escape(format.tail)}\s*{re.escape(format.head)}", written(2))
+                return replace(format, rejoin=rejoin[0]) if rejoin and format.rejoin else format
+        return None
 
     def _probe(self, messages: list[Message], tools: list[dict[str, Any]] | None = None) -> str:
         try:
