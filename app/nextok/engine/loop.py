@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import cached_property
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, NoReturn
@@ -58,22 +57,20 @@ class Engine:
         step = self.scheduler.schedule() if not self._flying or self.scheduler.can_overlap() else None
         if step:
             self._flying.append((step, self._runner.submit(step.spans)))  # predict
-        if self._outputs:
-            self._send()  # only now, so that the device is not kept waiting
         if self._flying and (not step or len(self._flying) == self._runner.info.steps_in_flight):
             step, pending = self._flying.popleft()
             result = pending()
             started, self._clock = self._clock, time.perf_counter()
             self._outputs += self.scheduler.commit(step, result, self._clock - started)  # append
-            for output in self._outputs:
-                if output.finish:
-                    del self.sequences[output.id]
-        if self._flying or self.idle or not self._outputs:
-            self._send()
+        self._send()
 
     def _send(self) -> None:
+        for output in self._outputs:
+            if output.finish:
+                self.sequences.pop(output.id, None)
         stats = self.scheduler.stats()
-        self._report(Report(self._outputs, replace(stats, waiting=len(self.sequences) - stats.running)))
+        stats.waiting = len(self.sequences) - stats.running
+        self._report(Report(self._outputs, stats))
         self._outputs = []
 
     def _apply(self, commands: Commands) -> None:

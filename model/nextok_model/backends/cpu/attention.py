@@ -237,13 +237,31 @@ def _exponentiate(shape: Shape, addresses: Words, scores: Floats, peak: float, w
     return sums
 
 
+@inline
+def _bounds(job: Attend, piece: Integers) -> tuple[int, int]:
+    """The positions that a piece reads, from a block's start."""
+    start, end = max(0, piece[POSITION] + 1 - job.window) // BLOCK * BLOCK, piece[POSITION] + piece[COUNT]
+    if piece[STRETCH_INDEX] < 0:
+        return start, end
+    return max(start, piece[STRETCH_INDEX] * STRETCH), min(end, (piece[STRETCH_INDEX] + 1) * STRETCH)
+
+
+@inline
+def _find_block(job: Attend, piece: Integers, head: int, block: int, addresses: Words) -> None:
+    """Where the sequence has no page, its nearest one stands in, and is masked."""
+    first, last = max(0, piece[POSITION] + 1 - job.window) // PAGE, (piece[POSITION] + piece[COUNT] - 1) // PAGE
+    for page in range(BLOCK_PAGES):
+        number = job.pages[piece[TABLE] + min(max(block // PAGE + page, first), last)]
+        addresses[page] = job.cache[0] + number * job.page_bytes + head * job.shape.head_bytes
+
+
 def attend(record: int, task: int, tasks: int, scratch: int) -> None:
     job = read(Attend, record)
     shape, size = job.shape, job.shape.state_size
     # Tasks go head by head, so that sequences with shared pages find them still in the processor's cache.
     head, index = divmod(task, tasks // shape.key_heads)
     piece = job.pieces[index * PIECE :]
-    count, table = piece[COUNT] * shape.group, job.pages[piece[TABLE] :]
+    count = piece[COUNT] * shape.group
 
     work = view(scratch, np.float32)
     scores, addresses = work[_WORK:], view(work[_WORK + _ROWS * BLOCK :], np.int64)
@@ -260,18 +278,18 @@ def attend(record: int, task: int, tasks: int, scratch: int) -> None:
         trailer = queries[(query + 1) * QUERY_STRIDE - LINE :]
         view(trailer, np.float32)[0], view(trailer, np.int32)[1] = scale * job.scale, piece[POSITION] + token
 
-    start, end = max(0, piece[POSITION] + 1 - job.window), piece[POSITION] + piece[COUNT]
-    first_page, last_page = start // PAGE, (end - 1) // PAGE
-    first, last = start // STRETCH, (end - 1) // STRETCH
-    if piece[STRETCH_INDEX] >= 0:
-        first = last = piece[STRETCH_INDEX]
+    next_head, next_index = divmod((task + 1) % tasks, tasks // shape.key_heads)
+    next_piece = job.pieces[next_index * PIECE :]
+    start, end = _bounds(job, piece)
     _clear(shape, totals, count)
-    for stretch in range(first, last + 1):
+    for stretch in range(start - start % STRETCH, end, STRETCH):
         _clear(shape, states, count)
-        for block in range(max(stretch * STRETCH, start - start % BLOCK), min((stretch + 1) * STRETCH, end), BLOCK):
-            for page in range(2 * BLOCK_PAGES):
-                number = table[min(max(block // PAGE + page, first_page), last_page)]
-                addresses[page] = job.cache[0] + number * job.page_bytes + head * shape.head_bytes
+        for block in range(max(stretch, start), min(stretch + STRETCH, end), BLOCK):
+            _find_block(job, piece, head, block, addresses)
+            if block + BLOCK < end:
+                _find_block(job, piece, head, block + BLOCK, addresses[BLOCK_PAGES:])
+            else:  # this thread will most likely do the next task too
+                _find_block(job, next_piece, next_head, _bounds(job, next_piece)[0], addresses[BLOCK_PAGES:])
             for page in range(BLOCK_PAGES, 2 * BLOCK_PAGES):
                 for line in range(3):
                     prefetch(_page_scales(shape, addresses, page)[line * LANES :])
@@ -304,7 +322,7 @@ def attend(record: int, task: int, tasks: int, scratch: int) -> None:
                 (((piece[PARTIAL] + token) * shape.key_heads + head) * shape.group + member) * size :
             ]
             for offset in range(0, size, LANES):
-                store(partial, offset, load(states, query * size + offset))
+                store(partial, offset, load(totals, query * size + offset))
 
 
 def merge(record: int, task: int, tasks: int, scratch: int) -> None:

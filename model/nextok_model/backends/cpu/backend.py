@@ -87,7 +87,7 @@ class CpuBackend:
         self._lower_sampling()
 
         scratch = [shape.scratch_bytes(self._tasks.piece_tokens) for shape in shapes.values()]
-        scratch += [4 * padded(setup.vocabulary, LANES), 4 * most_inputs, 4 * product.ROW_BLOCK * UNIT]
+        scratch += [4 * padded(setup.vocabulary, LANES), product.scratch_bytes(most_inputs)]
         self._team = Team(threads, max(scratch))
 
     def cache_budget(self) -> int:
@@ -183,15 +183,14 @@ class CpuBackend:
 
     def _lower_project(self, stage: plan.Project, rows: Rows) -> None:
         packed, norm = self._matrices[matrix_key(stage)], stage.norm
-        inputs = product.Inputs(rows.count, self._lines, self._headers)
         gain, shift = (
             _floats(_vector(weight, len(packed.balance)) / torch.from_numpy(packed.balance))
             for weight in (norm.weight if norm else None, norm.bias if norm else None)
         )
         kind = product.NO_NORM if not norm else product.LAYER_NORM if norm.centered else product.RMS_NORM
         x, epsilon = self._memory(stage.x), norm.epsilon if norm else 0.0
-        prepare = product.Prepare(x, stage.x.width, kind, epsilon, gain, shift, packed, inputs)
-        self._program.add(product.prepare, prepare, rows.row_tasks)
+        inputs = product.Inputs(rows.count, x, stage.x.width, kind, epsilon, gain, shift, packed, self._lines, self._headers)
+        self._program.add(product.prepare, inputs, rows.prepare_tasks)
 
         if stage.gated:
             halves = [_vector(linear.bias, packed.units * LANES).view(-1, LANES) for linear in stage.linears]
@@ -200,7 +199,7 @@ class CpuBackend:
             bias = torch.cat([_vector(linear.bias, linear.width) for linear in stage.linears])
         multiply = product.Multiply(
             inputs=inputs,
-            matrix=packed,
+            blocks=rows.blocks,
             tile=product.tile_kernel(packed.bits),
             bias=_floats(bias),
             activation=product.ACTIVATIONS.index(stage.activation),

@@ -1,7 +1,7 @@
 """How a matrix's numbers are stored and multiplied.
 
 Below 32 bits, weights and inputs are both integers with a scale for each group of inputs, because processors multiply
-16-bit integers twice as fast as float32 and 8-bit integers four times as fast. Integer sums are also exact, in any order.
+16-bit integers twice as fast as float32 and 8-bit integers four times as fast. Integer sums are also exact.
 
 At 16 bits a group is scaled so that its Euclidean length is at most sqrt(2**31). No dot product of two such groups can
 overflow (Cauchy-Schwarz), and the rounding error is about that of float16.

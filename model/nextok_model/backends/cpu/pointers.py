@@ -110,15 +110,21 @@ def call_intrinsic(builder: Any, name: str, result: Any, *arguments: Any) -> Any
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-def emit_prefetch(builder: Any, pointer: Any) -> None:
-    read_access, locality, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
-    call_intrinsic(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, read_access, locality, data)
+def emit_prefetch(builder: Any, pointer: Any, write: bool = False) -> None:
+    # Reads go only as far as the second-level cache, which can wait for more lines at once than the first.
+    access, locality, data = (ir.IntType(32)(flag) for flag in (int(write), 3 if write else 2, 1))
+    call_intrinsic(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, access, locality, data)
 
 
 @primitive(lambda pointer: types.void)
 def prefetch(context: Any, builder: Any, signature: Any, pointer: Any) -> None:
     """Harmless at any address."""
     emit_prefetch(builder, bytes_at(builder, pointer))
+
+
+@primitive(lambda pointer: types.void)
+def prefetch_to_write(context: Any, builder: Any, signature: Any, pointer: Any) -> None:
+    emit_prefetch(builder, bytes_at(builder, pointer), write=True)
 
 
 @inline

@@ -11,7 +11,7 @@ from numba import types
 from nextok_model.backends.cpu.compiler import inline, native, primitive
 from nextok_model.backends.cpu.formats import LENGTH_LIMIT, UNIT, Format
 from nextok_model.backends.cpu.matrix import STRIPS, Matrix, hadamard
-from nextok_model.backends.cpu.pointers import Bytes, Words, call, prefetch, read, share, view
+from nextok_model.backends.cpu.pointers import Bytes, Words, call, prefetch, prefetch_to_write, read, share, view
 from nextok_model.backends.cpu.target import HOST, LANES, LINE
 from nextok_model.backends.cpu.tiles import emit_product
 from nextok_model.backends.cpu.vectors import (
@@ -36,8 +36,9 @@ from nextok_model.ops import ActivationKind
 
 ROWS = HOST.product_rows
 ROW_BLOCK = 144  # a task's inputs stay in the second-level cache while the weights pass
+FEW_ROWS = 4  # for so few, every task rounds the inputs for itself sooner than wait for another core to do it
 _INPUT_BLOCK = 1024  # and a block of weights stays there while all of a task's tiles pass
-_NEAR = 2048  # bytes ahead to prefetch when weights are read only once
+_NEAR = 1024  # bytes ahead to prefetch when weights are read only once
 
 ACTIVATIONS: tuple[ActivationKind | None, ...] = (None, *get_args(ActivationKind))
 _SILU, _GELU, _GELU_TANH, _RELU = map(ACTIVATIONS.index, ("silu", "gelu", "gelu_tanh", "relu"))
@@ -45,14 +46,9 @@ NO_NORM, RMS_NORM, LAYER_NORM = range(3)
 
 
 class Inputs(NamedTuple):
-    """Rounded inputs, in the order that tiles read them."""
+    """A matrix's inputs, and where they go once rounded, in the order that tiles read them."""
 
     rows: Words
-    lines: Bytes  # [tile][chunk][row of the tile] lines
-    headers: Floats  # [tile][group][row of the tile] (scale, int32 sum)
-
-
-class Prepare(NamedTuple):
     x: Floats  # [rows][the matrix's padded inputs], zero past `width`
     width: int
     norm: int
@@ -60,12 +56,13 @@ class Prepare(NamedTuple):
     gain: Floats  # the norm's weight and bias, over the matrix's balance
     bias: Floats
     matrix: Matrix
-    out: Inputs
+    lines: Bytes  # [tile][chunk][row of the tile] lines
+    headers: Floats  # [tile][group][row of the tile] (scale, int32 sum)
 
 
 class Multiply(NamedTuple):
     inputs: Inputs
-    matrix: Matrix
+    blocks: Words
     tile: int  # the address of its format's `tile_kernel`
     bias: Floats  # in the matrix's order
     activation: int
@@ -87,7 +84,7 @@ def rounding_scale(x: Floats, count: int, most: float) -> float:
 
 
 @inline
-def _normalise(job: Prepare, x: Floats, out: Floats, count: int) -> None:
+def _normalise(job: Inputs, x: Floats, out: Floats, count: int) -> None:
     mean, squares = 0.0, splat(0.0)
     if job.norm == LAYER_NORM:
         sums = splat(0.0)
@@ -102,13 +99,15 @@ def _normalise(job: Prepare, x: Floats, out: Floats, count: int) -> None:
         store(out, index, fma((load(x, index) - mean) * factor, load(job.gain, index), load(job.bias, index)))
 
 
-def prepare(record: int, task: int, tasks: int, scratch: int) -> None:
-    job = read(Prepare, record)
+@inline
+def _round_rows(job: Inputs, first: int, last: int, into: Bytes, headers: Floats, scratch: Floats) -> None:
     matrix, size, bits = job.matrix, job.matrix.group_size, job.matrix.input_bits
     count = matrix.groups * size
-    first, last = share(job.out.rows[0], task, tasks)
     for row in range(first, last):
-        x, work = job.x[row * count :], view(scratch, np.float32)
+        x, work = job.x[row * count :], scratch
+        # Much of this was written by other cores, and asking for it all at once hides their distance.
+        for index in range(0 if row == first else count, count * min(2, last - row), LANES):
+            prefetch(x[index:])
         if job.norm != NO_NORM:
             _normalise(job, x, work, count)
         elif matrix.bits <= 8:
@@ -119,7 +118,7 @@ def prepare(record: int, task: int, tasks: int, scratch: int) -> None:
         if matrix.bits <= 8:
             hadamard(work, count)
         tile, place = divmod(row, ROWS)
-        lines = job.out.lines[tile * ROWS * (count * bits >> 3) + place * LINE :]
+        lines = into[tile * ROWS * (count * bits >> 3) + place * LINE :]
         for group in range(matrix.groups):
             scale = 1.0 if bits == 32 else rounding_scale(work[group * size :], size, (1 << bits - 1) - 1)
             sums, inverse = splat(0), 1 / scale
@@ -136,9 +135,16 @@ def prepare(record: int, task: int, tasks: int, scratch: int) -> None:
                     store(view(destination, np.int8), 0, levels)
                 else:
                     store(view(destination, np.float32), 0, load(work, index))
-            header = job.out.headers[2 * ((tile * matrix.groups + group) * ROWS + place) :]
+            header = headers[2 * ((tile * matrix.groups + group) * ROWS + place) :]
             header[0] = scale
             view(header, np.int32)[1] = total(sums)
+
+
+def prepare(record: int, task: int, tasks: int, scratch: int) -> None:
+    """For more than FEW_ROWS. Rows are divided as `multiply` divides them, so most stay with one core."""
+    job = read(Inputs, record)
+    first, last = share(job.rows[0], task, tasks)
+    _round_rows(job, first, last, job.lines, job.headers, view(scratch, np.float32))
 
 
 @primitive(lambda bits, *arguments: types.void)
@@ -195,11 +201,14 @@ def _finish(job: Multiply, sums: Floats, unit: int, first: int, last: int) -> No
             store(job.out, place, right + load(job.residual, place) if job.has_residual else right)
 
 
+def scratch_bytes(inputs: int) -> int:
+    return 4 * (ROW_BLOCK * UNIT + (ROWS + 2) * inputs)
+
+
 def multiply(record: int, task: int, tasks: int, scratch: int) -> None:
     """The tasks are a grid: blocks of rows by runs of units."""
     job = read(Multiply, record)
-    matrix, rows, sums = job.matrix, job.inputs.rows[0], view(scratch, np.float32)
-    blocks = -(-rows // ROW_BLOCK)
+    matrix, rows, blocks, sums = job.inputs.matrix, job.inputs.rows[0], job.blocks[0], view(scratch, np.float32)
     block, run = divmod(task, tasks // blocks)
     first_tile, last_tile = share(-(-rows // ROWS), block, blocks)
     first_unit, last_unit = share(matrix.units, run, tasks // blocks)
@@ -210,6 +219,13 @@ def multiply(record: int, task: int, tasks: int, scratch: int) -> None:
     for index in range(0, (last_row - first_row) * UNIT, LANES):
         store(sums, index, splat(0.0))
     weights = matrix.data[first_unit * (2 // STRIPS) * matrix.groups * matrix.group_bytes :]
+    all_lines, all_headers = job.inputs.lines, job.inputs.headers
+    if rows <= FEW_ROWS:
+        for line in range(0, _NEAR, LINE):
+            prefetch(weights[line:])
+        count = matrix.groups * matrix.group_size
+        all_lines, all_headers = view(sums[ROWS * UNIT + count :], np.uint8), sums[ROWS * UNIT + count * (ROWS + 1) :]
+        _round_rows(job.inputs, 0, rows, all_lines, all_headers, sums[ROWS * UNIT :])
     for unit in range(first_unit, last_unit):
         for strip in range(0, 2, STRIPS):
             for group in range(0, matrix.groups, groups_at_once):
@@ -222,10 +238,10 @@ def multiply(record: int, task: int, tasks: int, scratch: int) -> None:
                     if group == 0:
                         for row in range(tile * ROWS, tile * ROWS + count):
                             place = row * job.stride + unit * (LANES if job.gated else UNIT)
-                            prefetch(job.out[place:])
-                            prefetch(job.out[place + LANES :])
+                            prefetch_to_write(job.out[place:])
+                            prefetch_to_write(job.out[place + LANES :])
                     start = (tile * matrix.groups + group) * ROWS
-                    lines, headers = job.inputs.lines[start * chunks * LINE :], job.inputs.headers[2 * start :]
+                    lines, headers = all_lines[start * chunks * LINE :], all_headers[2 * start :]
                     into = sums[done * ROWS * UNIT + strip * LANES :]
                     call(job.tile, count, lines, headers, weights, groups, chunks, into, ahead, stride)
                 weights = weights[size:]

@@ -1,13 +1,15 @@
-"""What changes from step to step: the batch's arrays, and how its work is divided. No result depends on the division."""
+"""What changes from step to step: the batch's arrays, and how its work is divided, on which no result depends."""
 
 import numpy as np
 
 from nextok_model.backends.cpu.attention import PIECE, STRETCH
+from nextok_model.backends.cpu.formats import padded
 from nextok_model.backends.cpu.pointers import zeros
-from nextok_model.backends.cpu.product import ROW_BLOCK, ROWS
+from nextok_model.backends.cpu.product import FEW_ROWS, ROW_BLOCK, ROWS
 from nextok_model.backends.cpu.tiles import PAGE
 from nextok_model.batch import Batch
 
+_OWN_ROWS = 36
 _SPLIT_ROWS = 64  # at most this many rows of a step have their attention split by stretch
 
 
@@ -16,14 +18,19 @@ class Rows:
 
     def __init__(self, threads: int) -> None:
         self._threads = threads
-        self._words = zeros(3, np.int64)
-        self.count, self.row_tasks, self.product_tasks = np.split(self._words, 3)
+        self._words = zeros(5, np.int64)
+        self.count, self.row_tasks, self.prepare_tasks, self.blocks, self.product_tasks = np.split(self._words, 5)
 
     def set(self, count: int) -> None:
+        row_tasks = min(-(-count // 4), self._threads)
+        # Given enough rows, each thread gets its own and reads all the weights: that is cheaper than trading rows.
+        blocks = -(-count // ROW_BLOCK)
+        if count >= _OWN_ROWS * self._threads:
+            blocks = padded(blocks, self._threads)
         # Few rows are bound by memory, which streams best in one long run for each thread. Many are bound by
         # arithmetic, and smaller tasks keep every thread busy to the end.
-        runs = self._threads * (1 if count <= 2 * ROWS else 3)
-        self._words[:] = count, min(-(-count // 8), self._threads), -(-count // ROW_BLOCK) * runs
+        runs = self._threads if count <= 2 * ROWS else -(-6 * self._threads // blocks)
+        self._words[:] = count, row_tasks, row_tasks * (count > FEW_ROWS), blocks, blocks * runs
 
 
 class Tasks:
