@@ -14,7 +14,7 @@ class Pace:
         self._info = info
         self._seconds_per_work = _QUIET_SECONDS / _LEAST_WORK
         # Recent steps that read no prompt, the older ones fading.
-        self._tokens, self._seconds = 0.0, 0.0
+        self._tokens, self._work, self._seconds = 0.0, 0.0, 0.0
 
     def work(self, start: int, rows: int, draws: int) -> float:
         return rows * (1 + (start + rows / 2) * self._info.position_work) + draws * self._info.draw_work
@@ -28,7 +28,9 @@ class Pace:
         """The tokens that the engine would produce in the time that one more draft row takes."""
         if not self._seconds:
             return 1.0
-        return self.work(position, 1, 1) * self._seconds_per_work * self._tokens / self._seconds
+        # While steps mostly wait for memory, much of a further row's arithmetic is hidden by the waiting.
+        exposed = min(1.0, 0.2 + 1.5 * self._work * self._seconds_per_work / self._seconds)
+        return exposed * self.work(position, 1, 1) * self._seconds_per_work * self._tokens / self._seconds
 
     def observe(self, work: float, seconds: float, produced: int, read_prompt: bool) -> None:
         rate = seconds / work
@@ -39,4 +41,5 @@ class Pace:
             self._seconds_per_work += (min(rate, 4 * self._seconds_per_work) - self._seconds_per_work) * 0.3
         if not read_prompt:
             self._tokens = self._tokens * 0.8 + produced
+            self._work = self._work * 0.8 + work
             self._seconds = self._seconds * 0.8 + seconds
