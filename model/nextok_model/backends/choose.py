@@ -3,7 +3,7 @@
 import torch
 
 from nextok_model import machine
-from nextok_model.backends import Backend, Setup
+from nextok_model.backends import Backend, Setup, cuda
 from nextok_model.backends.reference import ReferenceBackend
 from nextok_model.errors import LoadError
 
@@ -14,10 +14,17 @@ def choose_backend(setup: Setup) -> Backend:
     on_gpu = options.device != "cpu" and torch.cuda.is_available()
     if options.device == "cuda" and not on_gpu:
         raise LoadError("--device cuda: PyTorch finds no usable GPU; check the driver and that torch is a CUDA build")
-    if options.backend == "reference" or on_gpu:
-        torch.set_num_threads(options.threads or machine.usable_cores())
+    torch.set_num_threads(options.threads or machine.usable_cores())
+    if options.backend == "reference":
         return ReferenceBackend(setup, "cuda" if on_gpu else "cpu")
-    from nextok_model.backends.cpu.backend import CpuBackend
+    if not on_gpu:
+        from nextok_model.backends.cpu.backend import CpuBackend
 
-    torch.set_num_threads(1)  # it only helps to load weights, which the back end spreads over threads itself
-    return CpuBackend(setup)
+        torch.set_num_threads(1)  # it only helps to load weights, which the back end spreads over threads itself
+        return CpuBackend(setup)
+    if reason := cuda.unsupported():
+        setup.note(f"{reason}; using the slower reference back end")
+        return ReferenceBackend(setup, "cuda")
+    from nextok_model.backends.cuda.backend import CudaBackend
+
+    return CudaBackend(setup)
