@@ -47,13 +47,7 @@ def test_attention_and_logits_equal_transformers(name, request):
         assert seen["cached_tokens"] == 16 * (length > 16)
         found = np.stack([floats(layer).reshape(-1, length) for layer in seen["attention"]])
         wanted = np.stack([layer[0, :, length - 1, :length] for layer in expected.attentions])
-        print(
-            name,
-            length,
-            abs(found - wanted).max(),
-            abs(floats(seen["logits"]) - expected.logits[0, length - 1].numpy()).max(),
-        )
-        np.testing.assert_allclose(found, wanted, atol=3e-3)  # the cache holds 16-bit keys
+        np.testing.assert_allclose(found, wanted, atol=2e-3)  # the cache holds 16-bit keys
         np.testing.assert_allclose(floats(seen["logits"]), expected.logits[0, length - 1], atol=0.05)
 
 
@@ -78,9 +72,10 @@ def test_next_is_the_samplers_draw_with_none_of_the_checkpoints_defaults(gpt2, s
 
 
 def test_the_end_of_a_text_is_marked(smol):
-    prompt = "<|im_start|>user\nWhat is the capital of France?<|im_end|>\n<|im_start|>assistant\nThe capital of France"
+    prompt = smol.post("/tokenize", messages=[{"role": "user", "content": "What is the capital of France?"}])["tokens"]
     assert smol.post("/inspect", prompt=prompt, temperature=0)["next"]["ends_text"] is False
-    drawn = smol.post("/inspect", prompt=prompt + " is Paris.", temperature=0)["next"]
+    answer = smol.post("/tokenize", prompt="The capital of France is Paris.")["tokens"]
+    drawn = smol.post("/inspect", prompt=prompt + answer, temperature=0)["next"]
     assert (drawn["text"], drawn["ends_text"]) == ("<|im_end|>", True)
 
 

@@ -45,17 +45,20 @@ def enter(child, keys):
 
 
 @contextmanager
-def gateway(server, key=None):
-    """A proxy that records the bodies passing through it, and may want a key."""
+def gateway(server, key, reply=""):
+    """A proxy that wants a key, records the bodies passing through it, and gives each the same reply."""
     bodies = []
 
     class Handler(BaseHTTPRequestHandler):
         def forward(self):
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
-            if key and self.headers.get("authorization") != f"Bearer {key}":
+            if self.headers.get("authorization") != f"Bearer {key}":
                 return self.send_error(401)
-            bodies.extend([loads(body)] if body else [])
-            response = server.http.request(self.command, self.path, content=body)
+            if body:
+                bodies.append(loads(body))
+                response = server.http.post(self.path, json=bodies[-1] | server.saying(reply))
+            else:
+                response = server.http.get(self.path)
             self.send_response(response.status_code)
             self.end_headers()
             return self.wfile.write(response.content)
@@ -100,8 +103,8 @@ def test_failures_are_one_plain_line(scripted):
 
 
 def test_a_conversation_with_a_key_line_editing_and_commands(scripted):
-    reply = saying(scripted, "<think>\nHmm.\n</think>\n\nHi\x1b]0;title\x07.")
-    with gateway(scripted, "right") as (url, bodies), terminal(url, reply) as child:
+    reply = "<think>\nHmm.\n</think>\n\nHi\x1b]0;title\x07."
+    with gateway(scripted, "right", reply) as (url, bodies), terminal(url) as child:
         child.expect("API key: ")
         assert "Chatting with scripted" in enter(child, "right")
         printed = enter(child, f"ac{LEFT}b")

@@ -36,6 +36,8 @@ export function toast(text, { problem = false, undo = null } = {}) {
     clear();
     undo();
   };
+  node.togglePopover(false); // opening it afresh puts it above any drawer
+  node.showPopover();
   node.replaceChildren(text, ...(undo ? [element("button", { onclick }, "Undo")] : []));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(clear, problem || undo ? TOAST_MS.lasting : TOAST_MS.plain);

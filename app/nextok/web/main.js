@@ -42,8 +42,9 @@ async function connect() {
   model.replaceChildren(...models.data.map(({ id }) => element("option", { value: id, selected: id === chosen }, id)));
   model.hidden = false;
   byId("offline").hidden = true;
-  window.onhashchange = () => route(tokenizer.chat_template !== null);
-  window.onhashchange();
+  const canChat = tokenizer.chat_template !== null;
+  window.onhashchange = () => route(canChat);
+  route(canChat);
 }
 
 model.onchange = () => localStorage.setItem("nextok.model", model.value);

@@ -6,13 +6,13 @@ const UNREACHABLE = "The server cannot be reached. Check that it is running.";
 const CUT_OFF = "The connection to the server was lost before the reply ended.";
 
 function explain(status, error) {
-  const detail = error?.message ? ` (${error.message})` : "";
+  const detail = error?.message ?? `status ${status}`;
   if (status === 401) return "This server needs an API key.";
   if (status === 429) return "The server is busy. Try again in a moment.";
-  if (status >= 502 && status <= 504) return `The server is not ready. Try again in a moment.${detail}`;
-  if (status >= 500) return `The server failed.${detail}`;
-  if (error?.code === "context_length_exceeded") return `This is more text than fits. Shorten it or start afresh.${detail}`;
-  return `The server refused the request.${detail || ` (status ${status})`}`;
+  if (status >= 502 && status <= 504) return `The server is not ready (${detail}). Try again in a moment.`;
+  if (status >= 500) return `The server failed (${detail}).`;
+  if (error?.code === "context_length_exceeded") return `This is more text than fits (${detail}). Shorten it or start afresh.`;
+  return `The server refused the request (${detail}).`;
 }
 
 const failWith = (message) => () => {

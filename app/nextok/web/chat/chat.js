@@ -41,22 +41,24 @@ function draw() {
   byId("send").hidden = busy;
   byId("stop").hidden = !busy;
   byId("chat-tab").hash = nodes.length ? `chat/${open.id}` : "chat";
+  if (!byId("chat").hidden) history.replaceState(null, "", byId("chat-tab").hash);
   library.drawList(open.id);
   follow();
 }
 
 function viewOf(message) {
-  if (!views.has(message)) {
-    const before = () => open.messages.slice(0, open.messages.indexOf(message));
-    if (message.role === "user") {
-      views.set(message, new QuestionView(message, (text) => ask(before(), text)));
-    } else {
-      views.set(message, new ReplyView(message, () => mayAsk() && answer(before(), message)));
-      if (message.finish !== null || !running.has(open)) views.get(message).finish();
-    }
-  }
+  if (views.has(message)) return views.get(message);
+  if (message.role === "user") views.set(message, new QuestionView(message, (text) => ask(before(message), text)));
+  else newReplyView(message).finish();
   return views.get(message);
 }
+
+function newReplyView(reply) {
+  views.set(reply, new ReplyView(reply, () => mayAsk() && answer(before(reply), reply)));
+  return views.get(reply);
+}
+
+const before = (message) => open.messages.slice(0, open.messages.indexOf(message));
 
 function mayAsk() {
   if (running.has(open)) toast("Stop the reply first, or wait for it.");
@@ -76,22 +78,20 @@ async function answer(earlier, regenerated = null) {
   const previous = conversation.messages;
   const controller = new AbortController();
   const reply = { role: "assistant", content: "", reasoning: "", model: byId("model").value, finish: null };
+  const view = newReplyView(reply);
   running.set(conversation, controller);
   Object.assign(conversation, { messages: [...earlier, reply], updated: Date.now() });
   library.keep(conversation);
-  history.replaceState(null, "", `#chat/${conversation.id}`);
   following = true;
   draw();
   if (document.activeElement === document.body) scroller.focus(); // the button that was pressed has gone
 
-  const view = viewOf(reply);
-  const said = earlier.filter((message) => message.content || message.reasoning);
-  await receive(reply, said, conversation.settings, controller.signal, () => view.grow());
+  await receive(reply, earlier, readSettings(), controller.signal, () => view.grow());
   view.finish();
   running.delete(conversation);
-  if (reply.error && !reply.stats && regenerated?.content) {
+  if (!reply.stats && regenerated?.content) {
     conversation.messages = previous; // a reply is not given up for nothing
-    toast(reply.error, { problem: true });
+    if (reply.error) toast(reply.error, { problem: true });
   }
   if (library.find(conversation.id) === conversation) library.keep(conversation);
   if (conversation !== open) return;
@@ -118,12 +118,15 @@ byId("composer").onsubmit = (event) => {
   if (ask(open.messages, draft.value)) draft.value = "";
 };
 byId("stop").onclick = () => running.get(open)?.abort();
-byId("talk").onkeydown = ({ key, target }) => {
-  if (key === "Escape" && !target.closest(".question form")) byId("stop").click();
+byId("talk").onkeydown = ({ key, defaultPrevented }) => {
+  if (key === "Escape" && !defaultPrevented) byId("stop").click();
+};
+byId("conversations").onclick = ({ target }) => {
+  if (target.closest("a")) byId("sidebar").togglePopover(false);
 };
 byId("new-chat").onclick = () => {
   history.pushState(null, "", "#chat");
-  window.onhashchange();
+  dispatchEvent(new Event("hashchange"));
 };
 byId("settings").addEventListener("input", () => {
   open.settings = readSettings();

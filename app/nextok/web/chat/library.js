@@ -42,6 +42,7 @@ function replace(id, conversation) {
 function remove(conversation) {
   store.remove(conversation.id);
   replace(conversation.id, null);
+  byId("new-chat").focus(); // the button that was pressed has gone
   toast("Conversation deleted", { undo: () => keep(conversation) });
 }
 

@@ -3,7 +3,7 @@
 import { copy, element, iconButton, submitOnEnter } from "../dom.js";
 import { Markdown } from "./markdown.js";
 
-const ENDINGS = { length: "Reached the length limit", stopped: "Stopped" };
+const ENDINGS = { length: "Reached the length limit", stopped: "Stopped", interrupted: "Interrupted" };
 // After a drawing, the page rests for this many times as long, so that it stays responsive however long a block gets.
 const REST = 6;
 
@@ -25,7 +25,11 @@ export class QuestionView {
         element("button", { type: "button", className: "quiet", onclick: cancel }, "Cancel"),
       ];
       const form = element("form", {}, text, element("div", { className: "buttons" }, ...buttons));
-      form.onkeydown = (event) => event.key === "Escape" && cancel();
+      form.onkeydown = (event) => {
+        if (event.key !== "Escape") return;
+        event.preventDefault();
+        cancel();
+      };
       form.onsubmit = (event) => {
         event.preventDefault();
         resend(text.value);
@@ -67,23 +71,23 @@ export class ReplyView {
       const { reasoning, content } = this.#message;
       if (reasoning) this.#reasoning.grow(reasoning);
       this.#answer.grow(content);
-      this.#drawFrame(content ? "Reasoning" : "Thinking…");
+      this.#drawLabels(content ? "Reasoning" : "Thinking…", null);
       this.#restUntil = start + (1 + REST) * (performance.now() - start);
     };
     requestAnimationFrame(frame);
   }
 
   finish() {
-    const { reasoning, content, error } = this.#message;
+    const { reasoning, content, error, finish } = this.#message;
     this.node.ariaBusy = "false";
     if (reasoning) this.#reasoning.finish(reasoning);
     this.#answer.finish(content);
-    this.#drawFrame("Reasoning");
+    this.#drawLabels("Reasoning", finish ?? "interrupted");
     Object.assign(this.#error, { textContent: error, hidden: !error });
   }
 
-  #drawFrame(summary) {
-    const { reasoning, stats, finish } = this.#message;
+  #drawLabels(summary, finish) {
+    const { reasoning, stats } = this.#message;
     this.#fold.hidden = !reasoning;
     this.#summary.textContent = summary;
     this.#stats.textContent = [ENDINGS[finish], ...(stats ? figures(stats) : [])].filter(Boolean).join(" · ");

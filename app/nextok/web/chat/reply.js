@@ -2,9 +2,19 @@
 
 import { stream } from "../server.js";
 
+/** A reply that never came is left out. The questions around it become one, since many templates insist on turns. */
+function turns(history) {
+  const messages = [];
+  for (const { role, content, reasoning } of history.filter((message) => message.content)) {
+    if (messages.at(-1)?.role === role) messages.at(-1).content += `\n\n${content}`;
+    else messages.push({ role, content, reasoning_content: reasoning || undefined });
+  }
+  return messages;
+}
+
 /** Never throws: how the reply ended is in `reply.finish`. */
 export async function receive(reply, history, { system, ...sampling }, signal, onGrowth) {
-  const messages = history.map(({ role, content, reasoning }) => ({ role, content, reasoning_content: reasoning }));
+  const messages = turns(history);
   const body = {
     ...sampling,
     model: reply.model,

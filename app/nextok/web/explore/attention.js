@@ -32,8 +32,9 @@ function draw() {
 
   byId("attention-from").textContent = spelling(tokens.at(-1));
   byId("layer-value").value = `${layerInput.value} of ${layers.length}`;
+  const largest = Math.max(...weights);
   drawTokens(byId("attended"), tokens, (_, index) => percent(weights[index])).forEach((chip, index) => {
-    chip.style.setProperty("--weight", shade(weights[index]));
+    chip.style.setProperty("--weight", shade(weights[index] / largest));
     chip.dataset.weight = weights[index];
   });
   drawHeads(heads, chosen);

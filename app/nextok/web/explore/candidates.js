@@ -7,7 +7,7 @@ const list = byId("candidates");
 const count = (number) => number.toLocaleString("en");
 
 function newRow() {
-  const bar = element("span", { className: "bar" }, element("i"));
+  const bar = element("span", { className: "bar" }, element("i"), element("i"));
   const cells = [element("code"), bar, element("span"), element("span")];
   return list.appendChild(element("button", { className: "candidate" }, ...cells));
 }
@@ -16,6 +16,7 @@ function fill(row, name, own, sampled, longest) {
   const [label, bar, ownCell, sampledCell] = row.children;
   label.textContent = name;
   bar.firstChild.style.width = `${(100 * sampled) / longest}%`;
+  bar.lastChild.style.width = `${(100 * own) / longest}%`;
   ownCell.textContent = percent(own);
   sampledCell.textContent = sampled ? percent(sampled) : "cut";
   row.classList.toggle("cut", !sampled);
@@ -27,7 +28,8 @@ export function drawCandidates({ top, distribution }, settings, following, choos
   const { survivors, chance } = distribution.under(settings);
   const rest = (probability) => Math.max(0, top.reduce((left, token) => left - probability(token), 1));
   const others = survivors > top.length ? rest(({ id }) => chance(id)) || Number.MIN_VALUE : 0;
-  const longest = Math.max(chance(top[0].id), others);
+  const own = rest(({ logprob }) => Math.exp(logprob));
+  const longest = Math.max(chance(top[0].id), Math.exp(top[0].logprob), others, own);
   top.forEach((token, index) => {
     const row = list.children[index] ?? newRow();
     fill(row, spelling(token), Math.exp(token.logprob), chance(token.id), longest);
@@ -35,7 +37,6 @@ export function drawCandidates({ top, distribution }, settings, following, choos
     row.ariaCurrent = token.id === following?.id ? "true" : null;
     row.onclick = () => choose(token);
   });
-  const own = rest(({ logprob }) => Math.exp(logprob));
   fill(byId("others"), `${count(distribution.size - top.length)} others`, own, others, longest);
   byId("survivors").textContent = `${count(survivors)} of ${count(distribution.size)} tokens can be sampled.`;
 }

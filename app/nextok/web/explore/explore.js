@@ -14,8 +14,9 @@ let tokens = []; // each {id, text, logprob}; one that was added here also has `
 let promptTokens = [];
 let promptText = null; // what `promptTokens` spell
 let inspection = null; // of the tokens up to and including the selected one
-let wanted = 0; // the token to select, ahead of the server while an arrow key is held
+let wanted = null; // the token to select, ahead of the server while an arrow key is held
 let running = false;
+let typing = null; // the timer that reads the prompt once its typist pauses
 
 const selected = () => inspection.tokens.length - 1;
 const settings = () => ({ temperature: byId("temperature").valueAsNumber, top_p: byId("top-p").valueAsNumber });
@@ -44,14 +45,12 @@ function act(task) {
     try {
       await task();
     } catch (error) {
-      problem = error.message;
-      running = false;
+      [problem, running, wanted] = [error.message, false, null];
     }
-    if (queue === mine && !running) view.ariaBusy = "false";
+    if (queue === mine && !typing) view.ariaBusy = "false";
     Object.assign(byId("explore-error"), { textContent: problem, hidden: !problem });
     draw();
   }));
-  return mine;
 }
 
 async function readPrompt() {
@@ -61,21 +60,22 @@ async function readPrompt() {
   if (text) inspection = await inspect({ prompt: text, score_prompt: true });
   tokens = promptTokens = inspection?.tokens ?? [];
   promptText = text;
-  wanted = tokens.length - 1;
 }
 
 /** Nothing changes unless the server answers. */
 async function moveTo(newTokens) {
   inspection = await inspect({ prompt: ids(newTokens) });
   tokens = newTokens;
-  wanted = tokens.length - 1;
 }
 
 function select(index) {
   running = false;
   wanted = Math.max(0, Math.min(index, tokens.length - 1));
   act(async () => {
-    if (inspection && wanted !== selected()) inspection = await inspect({ prompt: ids(tokens.slice(0, wanted + 1)) });
+    const index = wanted;
+    if (index === null || !inspection) return;
+    inspection = await inspect({ prompt: ids(tokens.slice(0, index + 1)) });
+    if (wanted === index) wanted = null;
   });
 }
 
@@ -100,7 +100,8 @@ function draw() {
   if (!inspection) return;
   chips.forEach((chip, index) => {
     const { logprob, origin } = tokens[index];
-    Object.assign(chip, { id: `token-${index}`, role: "option", ariaSelected: index === selected(), onclick: () => select(index) });
+    Object.assign(chip, { id: `token-${index}`, role: "option", ariaSelected: index === selected() });
+    chip.onmousedown = () => select(index); // during a run, a chip does not last as long as a click
     chip.classList.toggle("added", origin !== undefined);
     if (logprob === null) return;
     chip.title = percent(Math.exp(logprob));
@@ -134,10 +135,10 @@ function change(makeTokens) {
 }
 
 export function showExplore() {
+  typing = null;
   act(readPrompt);
 }
 
-let typing;
 prompt.oninput = () => {
   running = false;
   view.ariaBusy = "true";
@@ -145,7 +146,8 @@ prompt.oninput = () => {
   typing = setTimeout(showExplore, TYPING_PAUSE_MS);
 };
 strip.onkeydown = (event) => {
-  const index = { ArrowLeft: wanted - 1, ArrowRight: wanted + 1, Home: 0, End: tokens.length - 1 }[event.key];
+  const from = wanted ?? selected();
+  const index = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: tokens.length - 1 }[event.key];
   if (index === undefined) return;
   event.preventDefault();
   select(index);
