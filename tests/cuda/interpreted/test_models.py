@@ -2,6 +2,7 @@
 
 from array import array
 
+import numpy as np
 import pytest
 import torch
 
@@ -9,7 +10,8 @@ from nextok.engine.messages import Request
 from nextok_model.backends.cuda import project, unsupported
 from nextok_model.backends.cuda.card import Launch
 from nextok_model.errors import LoadError
-from nextok_model.runner import read_model
+from nextok_model.options import ModelOptions
+from nextok_model.runner import Runner, read_model
 from nextok_model.step import Draw, Sampling, Span
 from tests.cuda.interpreted.host_card import CheckedBackend, HostCard, load_kernels
 from tests.cuda.promises import divergences, unequal_replies
@@ -96,6 +98,14 @@ def test_chunks_give_the_same_bits_and_need_no_draws():
         assert torch.equal(runner.backend.logits, whole[start:end])
 
 
+def test_inspection_shows_the_reference_attention():
+    model, maps = made(SMALLEST | {"num_hidden_layers": 2, "num_attention_heads": 4, "num_key_value_heads": 2}), []
+    span = Span(TOKENS[:20], 0, array("i", [1, 0]), [Draw(Sampling(), inspect=True)])
+    for runner in (load_kernels(model), Runner(model, ModelOptions("", device="cpu", backend="reference"), print)):
+        maps.append(np.frombuffer(b"".join(runner.submit([span])().inspection.attention), np.float32))
+    np.testing.assert_allclose(*maps, atol=2e-3)
+
+
 def test_replies_are_the_same_under_any_load():
     requests = [
         Request(TOKENS[:5] * 14, 3, Sampling(temperature=0), logprobs=0, logit_bias={TOKENS[0]: 30.0}),
@@ -109,9 +119,10 @@ def test_replies_are_the_same_under_any_load():
     assert any(stand_ins)
 
 
-def test_start_up_check_passes():
-    runner = load_kernels(made(SMALLEST), backend=CheckedBackend)
-    assert (runner.info.backend, runner.info.precision) == ("cuda", "float16")
+@pytest.mark.parametrize(("quantize", "context"), [(None, 512), ("int8", 20), ("fp8", 2)])
+def test_start_up_check_passes(quantize, context):
+    runner = load_kernels(made(SMALLEST), backend=CheckedBackend, quantize=quantize, max_model_len=context)
+    assert runner.info.precision == (f"float16+{quantize}" if quantize else "float16")
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,10 @@ class CudaBackend:
     def forward(self, batch: Batch, least_bucket: int = 0) -> None:
         bucket, self._draws = max(_bucket(len(batch.tokens)), least_bucket), len(batch.drawn)
         self._program.inputs.upload(batch, bucket)
-        self._layers[bucket]()
+        if batch.inspect:
+            self._queries = self._program.run_keeping_queries(bucket, len(batch.tokens) - 1)
+        else:
+            self._layers[bucket]()
         if self._draws:
             self._heads[max(_bucket(self._draws), min(least_bucket, max(self._heads)))]()
 
@@ -88,8 +91,15 @@ class CudaBackend:
 
         return result
 
+    def inspect(self, layer: ops.Attention, pages: list[int]) -> tuple[Tensor, Tensor]:
+        """A rotated head's elements are in the kernels' order, which is the same for queries and keys."""
+        index = [stage.attention for stage in self._program.attends].index(layer)
+        keys = self._cache[index].unflatten(0, (-1, self.page_size))[pages, :, : layer.keys.width]
+        queries = self._queries[index][: layer.width]
+        return queries.view(layer.heads, -1), keys.reshape(-1, layer.key_heads, layer.head_size)
+
     def _find_fault(self) -> str | None:
-        return Trial(self._setup, self.page_size).find_fault(self, list(self._layers))
+        return Trial(self._setup, self.page_size, self._dtype).find_fault(self, list(self._layers))
 
 
 def _choose_dtype(setup: Setup, card: Card) -> torch.dtype:

@@ -10,7 +10,7 @@ from nextok_model.backends.plan import Attend, Project
 from nextok_model.options import Quantization
 
 GROUP = 128  # int8 weights that share a scale
-_PIECE = 4096  # rows rounded at a time, which bounds the float32 copies
+PIECE = 4096  # rows rounded at a time, which bounds the float32 copies
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def load_matrix(
         bias = arrange([part.to(device, torch.float32) for part in biases])
     if quantize is None:
         return Matrix(values.to(dtype), None, bias)
-    pieces = (piece.float() for piece in values.split(_PIECE))
+    pieces = (piece.float() for piece in values.split(PIECE))
     rounded, scales = zip(*(round_int8(p, dtype) if quantize == "int8" else round_fp8(p) for p in pieces), strict=True)
     return Matrix(torch.cat(rounded), torch.cat(scales, dim=-1).contiguous(), bias)
 

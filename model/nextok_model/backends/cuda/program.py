@@ -82,6 +82,15 @@ class Program:
                     launches.append(self._attend(stage, bucket, batch))
         return launches
 
+    def run_keeping_queries(self, bucket: int, row: int) -> list[Tensor]:
+        """Run the layers without a graph. Returns a row of each attention's input, which the next would overwrite."""
+        kept = []
+        for launch in self.launches(bucket, drawn=False):
+            launch()
+            if launch.kernel is attention.attend:
+                kept.append(launch.arguments["x"][row].clone())
+        return kept
+
     def _gather(self, stage: Lookup | Pick, bucket: int, batch: dict[str, Tensor]) -> Launch:
         if isinstance(stage, Pick):
             table, indices, residual = self._buffer(stage.x), "drawn", None

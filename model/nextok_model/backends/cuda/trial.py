@@ -4,29 +4,33 @@ from __future__ import annotations
 
 from array import array
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from nextok_model import sampler
+from nextok_model import ops, sampler
 from nextok_model.backends import Setup
+from nextok_model.backends.cuda.matrices import GROUP, PIECE, round_int8
 from nextok_model.backends.reference import ReferenceBackend
 from nextok_model.batch import Batch, Draws
+from nextok_model.checkpoint.weights import Weight
 from nextok_model.step import Draw, Edits, Sampling, Span
 
 if TYPE_CHECKING:
     from nextok_model.backends.cuda.backend import CudaBackend
 
 _TOKENS, _DRAWS = 272, 8  # long enough for attention to need two lanes
-# How far logits may be from float32's, relative to their spread. Unrelated logits are 1.4 apart.
-_TOLERANCE = {None: 0.1, "int8": 0.15, "fp8": 0.4}
+# How far logits may be from the reference's, relative to their spread: several times what the rounding of
+# activations does to real models, and well short of the distance to another token's logits.
+_TOLERANCE = {None: 0.15, "int8": 0.15, "fp8": 0.45}
 
 
 class Trial:
-    def __init__(self, setup: Setup, page_size: int) -> None:
-        self._setup, self._page_size = setup, page_size
+    def __init__(self, setup: Setup, page_size: int, dtype: torch.dtype) -> None:
+        self._setup, self._page_size, self._dtype = setup, page_size, dtype
         tokens = np.random.default_rng(0).integers(setup.vocabulary, size=min(_TOKENS, setup.context)).tolist()
         edits = Edits(np.array([0], np.int32), np.array([1.5], np.float32), np.array([2.0], np.float32))
         draws = [
@@ -62,9 +66,26 @@ class Trial:
         return None
 
     def _reference_logits(self, device: str) -> Tensor:
+        """In float32, but with matrices rounded as ours are: how much that changes depends on the model."""
+        remade: dict[ops.Value, ops.Value] = {}
+        for value in ops.in_order(self._setup.logits):
+            changes: dict[str, Any] = {name: remade[source] for name, source in value.inputs.items()}
+            if isinstance(value, ops.Linear):
+                changes["weight"] = replace(value.weight, read=partial(self._rounded, value.weight, device))
+            remade[value] = replace(value, **changes)
         options = replace(self._setup.options, dtype="float32", quantize=None)
-        setup = replace(self._setup, options=options, context=len(self._prompt.tokens))
+        setup = replace(self._setup, logits=remade[self._setup.logits], options=options, context=_TOKENS)
         reference = ReferenceBackend(setup, device, keep_weights=False)
         reference.allocate(-(-setup.context // reference.page_size))
         reference.forward(Batch.of([self._prompt], reference.page_size))
         return reference.logits
+
+    def _rounded(self, weight: Weight, device: str) -> Tensor:
+        matrix = weight.read().to(device)
+        if self._setup.options.quantize != "int8":
+            return matrix.to(self._dtype)
+        rounded = torch.empty_like(matrix, dtype=self._dtype)
+        for rows, out in zip(matrix.split(PIECE), rounded.split(PIECE), strict=True):
+            values, scales = round_int8(rows.float(), self._dtype)
+            out.copy_(values * scales.T.repeat_interleave(GROUP, 1)[:, : rows.shape[1]])
+        return rounded
