@@ -1,8 +1,9 @@
 """The token loop driven in the test's own process."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
+from types import SimpleNamespace
 
 from nextok.engine.loop import Engine
 from nextok.engine.messages import Commands
@@ -19,8 +20,10 @@ class Reply:
 
 
 class Driver:
-    def __init__(self, runner, folder="", threshold=None):
-        """`threshold` fixes how likely a draft must be, which otherwise follows measured time."""
+    def __init__(self, runner, folder="", threshold=None, **limits):
+        """`threshold` fixes how likely a draft must be, which otherwise follows measured time. `limits` are lower
+        ones than the runner's own."""
+        runner = SimpleNamespace(info=replace(runner.info, **limits), submit=runner.submit)
         self.commands = SimpleQueue()
         self.engine = Engine(runner, str(folder), self.commands, self._record)
         self.replies = defaultdict(Reply)

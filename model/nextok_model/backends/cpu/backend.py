@@ -13,7 +13,7 @@ from nextok_model import machine, ops
 from nextok_model.backends import Setup, plan
 from nextok_model.backends.cpu import attention, matrix, product, sampling
 from nextok_model.backends.cpu.compiler import CACHE_FOLDER
-from nextok_model.backends.cpu.formats import RUN, UNIT, padded
+from nextok_model.backends.cpu.formats import RUN, padded
 from nextok_model.backends.cpu.pointers import Words, read, share, zeros
 from nextok_model.backends.cpu.precision import Key, choose_bits, matrix_key
 from nextok_model.backends.cpu.target import HOST, LANES
@@ -189,7 +189,9 @@ class CpuBackend:
         )
         kind = product.NO_NORM if not norm else product.LAYER_NORM if norm.centered else product.RMS_NORM
         x, epsilon = self._memory(stage.x), norm.epsilon if norm else 0.0
-        inputs = product.Inputs(rows.count, x, stage.x.width, kind, epsilon, gain, shift, packed, self._lines, self._headers)
+        inputs = product.Inputs(
+            rows.count, x, stage.x.width, kind, epsilon, gain, shift, packed, self._lines, self._headers
+        )
         self._program.add(product.prepare, inputs, rows.prepare_tasks)
 
         if stage.gated:

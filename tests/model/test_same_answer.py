@@ -1,0 +1,68 @@
+"""The promise, with `==` on every logprob: nothing but a request and its seed decides its reply."""
+
+import random
+
+import pytest
+import torch
+
+from nextok.engine.messages import Request
+from nextok_model.step import Sampling
+from tests.engine.driver import Driver
+from tests.model.checkpoints import SMOL, TINY, download, load, save_random
+
+
+def requests(lengths, tokens):
+    """They begin alike, and use few enough different tokens to be drafted from."""
+    chance = random.Random(0)
+    shared = chance.choices(range(3, 9), k=max(lengths))
+    return [
+        Request(
+            shared[: length - 5] + chance.choices(range(3, 9), k=5),
+            tokens,
+            Sampling(seed=index, temperature=0.9 * (index % 2), top_p=0.9),
+            logit_bias=dict.fromkeys(range(3, 6), 12.0),
+            presence_penalty=0.3 * (index % 3 == 0),
+            logprobs=3,
+            score_prompt=index == 1,
+        )
+        for index, length in enumerate(lengths)
+    ]
+
+
+def check(folder, batch, **options):
+    runner = load(folder, threads=1, **options)
+    alone = [Driver(runner, threshold=1).run([request])[0] for request in batch]
+
+    runner = load(folder, threads=3, **options)
+    drafted = Driver(runner, threshold=0)
+    assert drafted.run(batch) == alone
+    assert drafted.stats.drafted > drafted.stats.accepted > 0
+    assert (cached := drafted.run(batch[::-1])) == alone[::-1]
+    assert any(reply.cached_tokens for reply in cached)
+
+    chunked = Driver(runner)
+    chunked.engine.scheduler.pace.prompt_work = lambda streaming: 19
+    assert chunked.run(batch) == alone
+
+    longest = max(len(request.prompt) + request.max_tokens for request in batch)
+    crowded = Driver(runner, threshold=0.2, pages=-(-longest // runner.info.page_size) + 4)
+    assert crowded.run(batch) == alone
+    assert crowded.stats.preemptions > 0
+
+
+@pytest.mark.parametrize("name", TINY)
+def test_each_family(name, tmp_path):
+    save_random(TINY[name](), tmp_path, torch.bfloat16)
+    check(tmp_path, requests([6, 40, 130, 131, 64, 20], 70))
+
+
+@pytest.mark.parametrize("options", [{"dtype": "float32"}, {"quantize": "int8"}, {"quantize": "int4"}])
+def test_each_precision_over_several_stretches(options, tmp_path):
+    config = TINY["llama"]()
+    config.max_position_embeddings = 2048
+    save_random(config, tmp_path)
+    check(tmp_path, requests([490, 500, 1000, 30], 100), **options)
+
+
+def test_real_weights():
+    check(download(SMOL), requests([10, 30, 45, 20], 40))
