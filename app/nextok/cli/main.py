@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from nextok.bench.command import bench
 from nextok.engine.client import EngineClient
 from nextok_model.checkpoint.download import DEFAULT_MODEL, find_model, pull_model
 from nextok_model.errors import LoadError, NextokError
@@ -128,6 +129,9 @@ def pull(
 ) -> None:
     """Download a model into weights/."""
     print(pull_model(model, revision, weights))
+
+
+app.command()(bench)
 
 
 def _listen(host: str, port: int) -> socket.socket:

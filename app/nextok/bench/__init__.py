@@ -1,0 +1,1 @@
+"""`nextok bench`: times OpenAI-compatible servers side by side."""
