@@ -115,10 +115,13 @@ def test_a_template_without_tools_gets_them_as_text(render, smol_folder, smol_to
     history = [USER, {"role": "assistant", "content": None, "tool_calls": [call, call]}, result, result]
     prompt, layout = render(TextSettings(smol_folder, smol_tokenizer).chat_template, history, tools=TOOLS)
     written = '<tool_call>\n{"name": "clock", "arguments": {}}\n</tool_call>'
-    answered = "<tool_response>\nnoon\n</tool_response>"
     assert layout.tool_format == markup.HERMES
     assert "The forecast for a city." in prompt.partition("<|im_end|>")[0]
-    assert f"assistant\n{written}\n{written}<|im_end|>\n<|im_start|>user\n{answered}\n{answered}<|im_end|>" in prompt
+    assert f"assistant\n{written}\n{written}<|im_end|>\n" + "<|im_start|>tool\nnoon<|im_end|>\n" * 2 in prompt
+
+    two_roles = TURNS.replace("{{ check }}", "{{ raise_exception('no') if m.role not in ('user', 'assistant') }}")
+    answered = "<tool_response>\nnoon\n</tool_response>"
+    assert render(two_roles, history, tools=TOOLS)[0].endswith(f"{written}][user: {answered}\n{answered}]")
 
 
 def test_control_tokens_in_tools_and_variables_stay_text(render, smol_tokenizer):

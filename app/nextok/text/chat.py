@@ -22,7 +22,8 @@ You can call these functions:
 
 To call one, write its name and arguments like this:
 {HERMES.head}function name{HERMES.middle}{{"argument name": "value"}}{HERMES.tail}
-Its result comes back inside <tool_response> tags. When you need no further function, answer in plain text."""
+Call a function only to get information that you do not have yet. \
+Once the results answer the question, reply to the user in plain words."""
 
 
 class ChatFormat:
@@ -34,6 +35,8 @@ class ChatFormat:
         reply = Message(role="assistant", content="!")
         self._leading_system = system.content in self._probe([system, user])
         self._later_system = system.content in self._probe([user, reply, system, user])
+        result = Message(role="tool", content="probe_result")
+        self._tool_turns = result.content in self._probe([user, reply, result, result, reply, user])
 
     def render(self, conversation: Conversation, constrained: bool) -> tuple[str, Layout | None]:
         """The prompt, and the layout of the reply unless that is plain text."""
@@ -41,7 +44,7 @@ class ChatFormat:
         tools = [_definition(tool) for tool in conversation.tools] if functions else []
         turns = _turns(conversation.messages)
         if not self.native_tools:
-            turns, tools = _tools_as_text(turns, tools), []
+            turns, tools = _tools_as_text(turns, tools, self._tool_turns), []
         turns = self._place_system_turns(turns)
 
         effort, continued = conversation.reasoning_effort, conversation.continue_final_message
@@ -171,11 +174,14 @@ def _turns(messages: list[Message]) -> list[Turn]:
     return turns
 
 
-def _tools_as_text(turns: list[Turn], tools: list[dict[str, Any]]) -> list[Turn]:
-    """For a template that knows no tools: definitions, calls and results become ordinary turns, in Hermes' format."""
+def _tools_as_text(turns: list[Turn], tools: list[dict[str, Any]], tool_turns: bool) -> list[Turn]:
+    """For a template that knows no tools: definitions and calls become text, in Hermes' format.
+
+    Results keep their own role if the template allows it, since small models repeat one that the user seems to say.
+    """
     plain: list[Turn] = []
     for previous, turn in zip([None, *turns], turns, strict=False):
-        if turn["role"] == "tool":
+        if turn["role"] == "tool" and not tool_turns:
             result = f"<tool_response>\n{turn['content']}\n</tool_response>"
             if previous and previous["role"] == "tool":
                 plain[-1]["content"] += "\n" + result
