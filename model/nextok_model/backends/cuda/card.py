@@ -17,7 +17,7 @@ class Launch:
     def __init__(self, kernel: Any, grid: tuple[int, ...], **arguments: Any) -> None:
         self.kernel, self.grid = kernel, grid
         # Left free to fuse a multiplication with an addition, the compiler might round differently in each tiling.
-        self.arguments = arguments | {"enable_fp_fusion": False}
+        self.arguments: dict[str, Any] = arguments | {"enable_fp_fusion": False}
 
     def __call__(self) -> None:
         self.kernel[self.grid](**self.arguments)

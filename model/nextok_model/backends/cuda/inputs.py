@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -38,7 +39,7 @@ class Inputs:
     def upload(self, batch: Batch, bucket: int) -> None:
         """One copy, which the card makes when the step before has ended."""
         tiles, spread, lanes = cut_tiles(batch.spans, self._tile_rows, 2 * self.most_spread)
-        counts = (len(batch.tokens),), (len(batch.drawn),), (len(tiles), spread, lanes)
+        counts = np.array([[len(batch.tokens), 0, 0], [len(batch.drawn), 0, 0], [len(tiles), spread, lanes]])
         arrays = batch.drawn, batch.tokens, batch.positions, batch.slots, tiles.ravel(), batch.pages
         layout = self._layout(bucket)
         staged = self._card.staging(layout.pages + len(batch.pages))
