@@ -52,7 +52,7 @@ async def inspect(body: InspectBody, service: Served) -> Response:
     service.model_name(body.model)
     tokenizer = service.tokenizer
     # Every sampling setting is given, so none comes from the checkpoint, and the logits alone explain the draw.
-    parameters = Parameters(**(Parameters().model_dump() | body.model_dump() | {"max_tokens": 1}))
+    parameters = Parameters.model_validate(Parameters().model_dump() | body.model_dump() | {"max_tokens": 1})
     generation = await service.complete(
         [body.prompt], parameters, logprobs=MAX_TOP_LOGPROBS, score_prompt=body.score_prompt
     )
