@@ -28,14 +28,19 @@ def _one_prompt(value: Any) -> Prompt:
     return prompts[0]
 
 
+def _as_in_parameters(name: str) -> Any:
+    """A field with the default and the bounds that it has on every other route."""
+    return copy(Parameters.model_fields[name])
+
+
 class InspectBody(Shape):
     model: str | None = None
     prompt: Annotated[Prompt, PlainValidator(_one_prompt, json_schema_input_type=str | list[int])]
     score_prompt: bool = Field(False, description="Report each prompt token's logprob, bypassing the prefix cache")
-    temperature: float = copy(Parameters.model_fields["temperature"])
-    top_p: float = copy(Parameters.model_fields["top_p"])
-    seed: int | None = copy(Parameters.model_fields["seed"])
-    cache_salt: str = copy(Parameters.model_fields["cache_salt"])
+    temperature: float = _as_in_parameters("temperature")
+    top_p: float = _as_in_parameters("top_p")
+    seed: int | None = _as_in_parameters("seed")
+    cache_salt: str = _as_in_parameters("cache_salt")
 
 
 class _InspectedChoice(Choice):
@@ -52,7 +57,8 @@ async def inspect(body: InspectBody, service: Served) -> Response:
     service.model_name(body.model)
     tokenizer = service.tokenizer
     # Every sampling setting is given, so none comes from the checkpoint, and the logits alone explain the draw.
-    parameters = Parameters.model_validate(Parameters().model_dump() | body.model_dump() | {"max_tokens": 1})
+    neutral = Parameters.model_validate({}).model_dump()
+    parameters = Parameters.model_validate(neutral | body.model_dump() | {"max_tokens": 1})
     generation = await service.complete(
         [body.prompt], parameters, logprobs=MAX_TOP_LOGPROBS, score_prompt=body.score_prompt
     )
