@@ -77,6 +77,11 @@ def test_echo_scores_the_prompt_whether_or_not_it_is_cached(smol):
     assert (alone["text"], alone["logprobs"]["token_logprobs"]) == (prompt, scores["token_logprobs"][:-1])
 
 
+@pytest.mark.parametrize("prompt", ["", "\x04A byte that the vocabulary lacks", "<|im_start|>A control token"])
+def test_an_echo_is_the_prompt_as_given(smol, prompt):
+    assert text(smol, prompt, echo=True, max_tokens=0) == prompt
+
+
 def test_an_ending_token_has_a_logprob_and_no_text(smol):
     [choice] = complete(smol, logprobs=1, logit_bias={"2": 100})["choices"]
     assert (choice["text"], choice["finish_reason"], choice["logprobs"]["tokens"]) == ("", "stop", ["<|im_end|>"])

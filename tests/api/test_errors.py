@@ -107,6 +107,13 @@ def test_a_body_that_is_not_a_json_object(smol, body):
     assert (response.status_code, set(response.json()["error"])) == (400, {"message", "type", "param", "code"})
 
 
+def test_deep_nesting_is_refused_or_served(smol):
+    for depth, status in ((150, 200), (900, 400)):
+        schema = json.loads('{"title": "x", "default": ' + "[" * depth + "]" * depth + "}")
+        body = {"messages": HELLO, "tools": [{"function": {"name": "f", "parameters": schema}}]}
+        assert smol.http.post("/tokenize", json=body).status_code == status
+
+
 def test_a_body_saved_with_a_byte_order_mark(smol):
     assert smol.http.post("/tokenize", content='{"prompt": "a"}\r\n'.encode("utf-8-sig")).json()["count"] == 1
 

@@ -205,6 +205,13 @@ def test_a_grammar_ends_without_a_stop_id(model, fields):
     assert len(allowed(matcher.mask([]))) == 1
 
 
+def test_a_stop_id_cannot_cut_a_grammar_short(model):
+    [one] = model.tokenizer.encode("1")
+    matcher = model.matcher(Constraint(regex="[12]{2,3}"), stop_ids=[one])
+    assert one not in allowed(matcher.mask([]))
+    assert one in allowed(matcher.mask(model.tokenizer.encode("22")))
+
+
 def test_a_failed_matcher_never_offers_a_stop(model):
     matcher = model.matcher(FLAG, stop_ids=[0, STOP])
     with pytest.raises(NextokError, match="grammar"):

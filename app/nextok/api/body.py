@@ -1,14 +1,16 @@
 """Reading a request's body, and the fields that every generating endpoint shares."""
 
+import codecs
 import json
 import math
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-import msgspec
 from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import Field, model_validator
+from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
 from nextok.errors import RequestError
@@ -132,13 +134,12 @@ async def _read(request: Request) -> bytes:
 
 def _parse(body: bytes) -> object:
     try:
-        try:
-            value = msgspec.json.decode(body)
-        except ValueError:
-            # Python's parser reads more: a byte order mark, which is fine, and values whose field we can then name.
-            value = json.loads(body)
-            _check(value, "")
-    except (ValueError, RecursionError) as error:
+        # This parser also bounds the depth, at 200 levels, so nothing that walks the result can run out of stack.
+        value = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        # Python's parser accepts NaN and lone surrogates, so with it we can name the field that holds one.
+        with suppress(ValueError, RecursionError):
+            _check(json.loads(body), "")
         raise RequestError(f"the body is not valid JSON: {error}") from None
     if not isinstance(value, dict):
         raise RequestError("the body must be a JSON object")

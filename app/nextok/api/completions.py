@@ -83,18 +83,22 @@ class TextWriter(CompletionsWriter):
         if delta.choice not in self._started:
             self._started[delta.choice] = _Offsets()
             if self._body.echo:
-                echoed = self._echo(delta.choice)
-                text = b"".join(echoed).decode(errors="replace") + text
+                prompt, echoed = self._echo(delta.choice)
+                text = prompt + text
         logprobs = None if self._body.logprobs is None else self._logprobs(delta, echoed)
         return {"index": delta.choice, "text": text, "logprobs": logprobs, "finish_reason": delta.finish}
 
-    def _echo(self, choice: int) -> list[bytes]:
-        """Each prompt token's share of the echo. A BOS that the client did not write has none."""
+    def _echo(self, choice: int) -> tuple[str, list[bytes]]:
+        """The prompt as it was given, and each token's share of it. A BOS that the client did not write has none."""
         given = self._body.prompt[choice // self._body.n]
-        pieces = self._tokenizer.document_pieces(self._generation.choices[choice].request.prompt)
-        if isinstance(given, str) and not given.encode().startswith(pieces[0]):
+        tokens = self._generation.choices[choice].request.prompt
+        pieces = self._tokenizer.document_pieces(tokens)
+        if not isinstance(given, str):
+            return self._tokenizer.decode(tokens), pieces
+        first = self._tokenizer.spelling(tokens[0])
+        if first in self._tokenizer.control and not given.startswith(first):
             pieces[0] = b""
-        return pieces
+        return given, pieces
 
     def _logprobs(self, delta: Delta, echoed: list[bytes]) -> dict[str, Any]:
         entries = delta.prompt_logprobs + delta.logprobs

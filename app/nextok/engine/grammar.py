@@ -38,7 +38,9 @@ class Matcher:
     def __init__(self, matcher: LLMatcher, vocabulary: int, stop_ids: list[int]) -> None:
         self._matcher = matcher
         self._vocabulary = vocabulary
-        self._stop_ids = stop_ids
+        self._stops = np.zeros((vocabulary + 31) // 32, np.uint32)
+        for token in stop_ids:
+            self._stops[token >> 5] |= 1 << (token & 31)
 
     @property
     def done(self) -> bool:
@@ -50,18 +52,20 @@ class Matcher:
         matcher, size = self._matcher, self._vocabulary
         taken = matcher.try_consume_tokens(draft) if draft else 0
         words = np.frombuffer(matcher.compute_bitmask(), np.uint32).copy()
-        complete = int(words[size >> 5]) >> (size & 31) & 1
+        complete = int(words[size >> 5]) >> (size & 31) & 1 and not matcher.is_error()
         words[size >> 5] &= (1 << (size & 31)) - 1
-        if complete and not matcher.is_error():
-            for token in self._stop_ids:
-                words[token >> 5] |= 1 << (token & 31)
-        if not words.any():
-            # The grammar has ended or failed, so this token is never kept. A stop id would pass for a good ending.
-            spare = next(token for token in range(size) if token not in self._stop_ids)
-            words[spare >> 5] = 1 << (spare & 31)
         if taken:
             matcher.rollback(taken)
-        return words[: (size + 31) // 32].view(np.int32)
+        words = words[: len(self._stops)]
+        if complete:
+            words |= self._stops
+        elif (unstopped := words & ~self._stops).any():  # a stop id that is also text must not cut the grammar short
+            words = unstopped
+        if not words.any():
+            # The grammar has ended or failed, so this token is never kept. A stop id would pass for a good ending.
+            spare = int(np.unpackbits(self._stops.view(np.uint8), bitorder="little").argmin())
+            words[spare >> 5] = 1 << (spare & 31)
+        return words.view(np.int32)
 
     def advance(self, token: int) -> None:
         if not self._matcher.consume_token(token):
