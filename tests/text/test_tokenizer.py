@@ -68,6 +68,11 @@ def test_shielded_text_has_the_ids_of_plain_text(pair, parts):
         reference.encode_special_tokens = False
 
 
+def test_a_digit_newer_than_tiktokens_tables(pair):
+    ours, reference = pair
+    assert ours.encode("a\U00011de0's") == reference.encode("a\U00011de0's", add_special_tokens=False).ids
+
+
 def test_a_byte_that_the_vocabulary_lacks_is_dropped_as_the_reference_drops_it(smol_tokenizer):
     assert smol_tokenizer.decode(smol_tokenizer.encode("a\x04b")) == "ab"
 

@@ -70,7 +70,7 @@ class GenerationBody(Parameters):
             if self.structured_outputs:
                 raise RequestError("cannot be combined with structured_outputs", param)
             schema = format.json_schema if format.type == "json_schema" else {"type": "object"}
-            self.structured_outputs = Constraint(json=schema).blaming(param)
+            self.structured_outputs = Constraint.model_validate({"json": schema}).blaming(param)
 
 
 class OutputFormat(Shape):

@@ -174,7 +174,7 @@ class MessageWriter:
 
     def whole(self, deltas: list[Delta]) -> object:
         [delta] = deltas
-        blocks = []
+        blocks: list[dict[str, Any]] = []
         for kind, text in delta.parts:
             if kind == "arguments":
                 blocks[-1]["input"] = arguments_of(text)
@@ -183,7 +183,7 @@ class MessageWriter:
         return self._header | {"content": blocks, **_ending(delta), "usage": self._usage()}
 
     def opening(self) -> bytes:
-        empty = {"content": [], "stop_reason": None, "stop_sequence": None, "usage": self._usage()}
+        empty: dict[str, object] = {"content": [], "stop_reason": None, "stop_sequence": None, "usage": self._usage()}
         return event_frame("message_start", message=self._header | empty)
 
     def frames(self, delta: Delta) -> bytes:

@@ -149,7 +149,7 @@ def _functions(tools: list[ToolDefinition], namespace: str = "") -> Iterator[tup
                 if definition := tool.format.get("definition"):
                     text["description"] = f"Follows this {tool.format.get('syntax')} grammar:\n{definition}"
                 fields["parameters"] = {"type": "object", "properties": {"input": text}, "required": ["input"]}
-            yield Function(**fields), CalledAs(tool.name, namespace, custom=tool.type == "custom")
+            yield Function.model_validate(fields), CalledAs(tool.name, namespace, custom=tool.type == "custom")
 
 
 def _messages(body: ResponsesBody) -> list[Message]:

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import groupby
@@ -80,8 +81,10 @@ class BytePairEncoder:
         return cls(pattern, ranks)
 
     def can_encode(self, text: str) -> bool:
-        """tiktoken panics on a byte that the vocabulary lacks."""
-        return len(text) <= _LONGEST_RUN and not text.encode().translate(None, self._known_bytes)
+        """tiktoken panics on a byte that the vocabulary lacks, and the two libraries class new characters apart."""
+        if len(text) > _LONGEST_RUN or text.encode().translate(None, self._known_bytes):
+            return False
+        return text.isascii() or "Cn" not in map(unicodedata.category, set(text))
 
     def encode(self, runs: Runs) -> list[int]:
         tokens: list[int] = []
@@ -122,7 +125,7 @@ class PipelineEncoder:
             if added.special
         }
         tokenizer.add_tokens(list(aliases.values()))
-        return tokenizer, {tokenizer.token_to_id(self._alias(token)): token for token in aliases}
+        return tokenizer, {_ids(tokenizer, self._alias(token))[0]: token for token in aliases}
 
     def _alias(self, token: int) -> str:
         return f"<{self._nonce}:{token}>"
