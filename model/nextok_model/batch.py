@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from nextok_model.step import Draw, Span
+from nextok_model.step import Draw, Recurrence, Span
 
 Integers = NDArray[np.int32]
 Floats = NDArray[np.float32]
@@ -23,26 +23,50 @@ class Batch:
 
     tokens: Integers  # [rows]; `~i` stands for draw i of the step before
     positions: Integers  # [rows]
-    slots: Integers  # [rows]: page * page size + offset, where the row's key and value go
     spans: Integers  # [spans, 4]: first row, rows, first position, where its page table starts in `pages`
-    pages: Integers  # the spans' page tables, end to end
     drawn: Integers  # [draws]: the rows that get logits
-    inspect: bool = False  # keep the last row's queries
+    pages: Integers  # the spans' page tables, end to end
+    slots: Integers  # [rows]: page * page size + offset, where the row's key and value go
+    # The next three are empty for a model that has no use for them.
+    window_pages: Integers
+    window_slots: Integers
+    recurrences: Integers  # [spans, 5], as in `Recurrence`
+    segments: Integers  # [rows]: 1 in the second text of a pair, else 0
+    inspect: bool  # keep the last row's queries
 
     @classmethod
     def of(cls, spans: list[Span], page_size: int) -> "Batch":
-        tokens, positions, slots, table, pages, drawn = (array("i") for _ in range(6))
+        tokens, positions, table, drawn, recurrences, segments = (array("i") for _ in range(6))
+        pages, slots, window_pages, window_slots = (array("i") for _ in range(4))
         for span in spans:
-            end = span.start + len(span.tokens)
-            table.extend((len(tokens), len(span.tokens), span.start, len(pages)))
-            pages += span.pages[: -(-end // page_size)]
+            places = range(span.start, span.start + len(span.tokens))
+            table.extend((len(tokens), len(places), span.start, len(pages)))
             tokens.extend(span.tokens)
-            positions.extend(range(span.start, end))
-            slots.extend([span.pages[at // page_size] * page_size + at % page_size for at in range(span.start, end)])
+            positions.extend(places)
             drawn.extend(range(len(tokens) - len(span.draws), len(tokens)))
-        view = np.asarray
-        arrays = view(tokens), view(positions), view(slots), view(table).reshape(-1, 4), view(pages), view(drawn)
-        return cls(*arrays, inspect=any(draw.inspect for draw in spans[-1].draws))
+            for own, all_pages, all_slots in (
+                (span.pages, pages, slots),
+                (span.window_pages, window_pages, window_slots),
+            ):
+                if own:
+                    all_pages += own[: -(-places.stop // page_size)]
+                    all_slots.extend([own[at // page_size] * page_size + at % page_size for at in places])
+            recurrences.extend(span.recurrence or ())
+            second = places.stop if span.second_segment is None else span.second_segment
+            segments.extend([at >= second for at in places])
+        return cls(
+            np.asarray(tokens),
+            np.asarray(positions),
+            np.asarray(table).reshape(-1, 4),
+            np.asarray(drawn),
+            np.asarray(pages),
+            np.asarray(slots),
+            np.asarray(window_pages),
+            np.asarray(window_slots),
+            np.asarray(recurrences).reshape(-1, len(Recurrence._fields)),
+            np.asarray(segments),
+            inspect=any(draw.inspect for draw in spans[-1].draws),
+        )
 
 
 SETTINGS = np.dtype(

@@ -12,8 +12,9 @@ from typing import Literal
 import torch
 
 from nextok_model.checkpoint.weights import Weight
+from nextok_model.options import Pooling, Task
 
-ActivationKind = Literal["silu", "gelu", "gelu_tanh", "relu"]
+ActivationKind = Literal["silu", "gelu", "gelu_tanh", "relu", "sigmoid", "tanh"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,12 +24,17 @@ class Value:
     def __add__(self, other: "Value") -> "Value":
         return Add(self.width, self, other)
 
-    def __mul__(self, other: "Value") -> "Value":
-        return Multiply(self.width, self, other)
+    def __mul__(self, other: "Value | float") -> "Value":
+        return Multiply(self.width, self, other) if isinstance(other, Value) else Scale(self.width, self, other)
 
     @property
     def inputs(self) -> dict[str, "Value"]:
         return {name: field for name, field in vars(self).items() if isinstance(field, Value)}
+
+    @property
+    def weights(self) -> list[Weight]:
+        fields = (part for field in vars(self).values() for part in (field if isinstance(field, tuple) else [field]))
+        return [field for field in fields if isinstance(field, Weight)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,19 +46,26 @@ class Add(Value):
 @dataclass(frozen=True, eq=False, repr=False)
 class Multiply(Value):
     left: Value
-    right: Value
+    right: Value  # as wide as `left`, or one number for each row
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scale(Value):
+    x: Value
+    factor: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Embed(Value):
     table: Weight  # [entries, width]
-    by: Literal["token", "position"]
+    by: Literal["token", "position", "segment"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Norm(Value):
     x: Value
-    weight: Weight
+    size: int  # each run of this many numbers is normalised by itself: the whole row, or one head
+    weight: Weight  # [size]
     bias: Weight | None
     epsilon: float
     centered: bool  # layer norm subtracts the mean; RMS norm does not
@@ -73,14 +86,15 @@ class Activation(Value):
 
 @dataclass(frozen=True)
 class Rotary:
-    """In each head, elements i and i + len(frequencies) turn together by position * frequencies[i] radians."""
+    """In each head, elements i and i + len(frequencies) turn together by position * frequencies[i] radians.
+    Elements past those are left as they are."""
 
-    frequencies: tuple[float, ...]  # half a head's size
+    frequencies: tuple[float, ...]
     scale: float = 1.0  # multiplies the cosines and sines
 
-    def table(self, context: int) -> torch.Tensor:
+    def table(self, end: int, start: int = 0) -> torch.Tensor:
         """float32 [position, cosine or sine, frequency]"""
-        angles = torch.outer(torch.arange(context, dtype=torch.float32), torch.tensor(self.frequencies))
+        angles = torch.outer(torch.arange(start, end, dtype=torch.float32), torch.tensor(self.frequencies))
         return torch.stack((angles.cos(), angles.sin()), dim=1) * self.scale
 
 
@@ -88,11 +102,13 @@ class Rotary:
 class Rope(Value):
     x: Value
     rotary: Rotary
+    head_size: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Attention(Value):
-    """Causal attention over the sequence's cached keys and values, this step's included. Each has its own cache."""
+    """Attention over the sequence's cached keys and values, this step's included. Layers that are given the same keys
+    and values share one cache."""
 
     queries: Value
     keys: Value
@@ -100,6 +116,7 @@ class Attention(Value):
     head_size: int
     scale: float
     window: int | None  # a token sees this many positions, its own included
+    causal: bool  # if not, a token sees all of its span, which is then the whole sequence
 
     @property
     def heads(self) -> int:
@@ -112,26 +129,72 @@ class Attention(Value):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Drawn(Value):
-    """Only the rows of `x` at which the step draws a token."""
+class DeltaRule(Value):
+    """A gated delta network: attention whose cache is one matrix S [key size, value size] for each value head.
+
+    `x` first passes through a causal convolution and SiLU, and then splits into queries, keys and values. Queries and
+    keys are scaled to length 1 (x / sqrt(|x|² + 1e-6)), and a key head serves a run of value heads. For each token:
+
+        S *= exp(-rate * softplus(forget))
+        S += outer(key, sigmoid(write) * (value - key @ S))
+        result = query @ S / sqrt(key size)
+    """
 
     x: Value
+    forget: Value  # one number for each value head, like `write` and `rate`
+    write: Value
+    rate: Weight
+    convolution: Weight  # [x.width, taps]; the last tap is for the token itself
+    key_heads: int
+
+    @property
+    def heads(self) -> int:
+        return self.forget.width
+
+    @property
+    def key_size(self) -> int:
+        return (self.x.width - self.width) // (2 * self.key_heads)
+
+    @property
+    def value_size(self) -> int:
+        return self.width // self.heads
 
 
-def embed(table: Weight) -> Value:
-    return Embed(table.shape[1], table, "token")
+@dataclass(frozen=True, eq=False, repr=False)
+class Experts(Value):
+    """Each token passes through the `chosen` gated feed-forward networks with the highest scores, ties going to the
+    lower index. Their results are weighted by the softmax of the scores, and added in the order of their indices."""
+
+    x: Value
+    scores: Value
+    gates: tuple[Weight, ...]  # each [inner, width], like the ups
+    ups: tuple[Weight, ...]
+    downs: tuple[Weight, ...]  # each [width, inner]
+    activation: ActivationKind
+    chosen: int
+    renormalized: bool  # the softmax is over the chosen experts only
 
 
-def embed_position(table: Weight) -> Value:
-    return Embed(table.shape[1], table, "position")
+@dataclass(frozen=True, eq=False, repr=False)
+class Drawn(Value):
+    """One row for each draw: the row at which it is made, its sequence's first row, or the mean of all those up to it.
+    The last two need the whole sequence in one span."""
+
+    x: Value
+    pooling: Pooling
+
+
+def embed(table: Weight, by: Literal["token", "position", "segment"] = "token") -> Value:
+    return Embed(table.shape[1], table, by)
 
 
 def layer_norm(x: Value, weight: Weight, bias: Weight, epsilon: float) -> Value:
-    return Norm(x.width, x, weight, bias, epsilon, centered=True)
+    return Norm(x.width, x, x.width, weight, bias, epsilon, centered=True)
 
 
 def rms_norm(x: Value, weight: Weight, epsilon: float) -> Value:
-    return Norm(x.width, x, weight, None, epsilon, centered=False)
+    """With a weight the size of one head, each head is normalised by itself."""
+    return Norm(x.width, x, weight.shape[0], weight, None, epsilon, centered=False)
 
 
 def linear(x: Value, weight: Weight, bias: Weight | None = None) -> Value:
@@ -142,12 +205,21 @@ def activate(x: Value, kind: ActivationKind) -> Value:
     return Activation(x.width, x, kind)
 
 
-def rope(x: Value, rotary: Rotary) -> Value:
-    return Rope(x.width, x, rotary)
+def rope(x: Value, rotary: Rotary, head_size: int) -> Value:
+    return Rope(x.width, x, rotary, head_size)
 
 
-def attention(queries: Value, keys: Value, values: Value, head_size: int, window: int | None = None) -> Value:
-    return Attention(queries.width, queries, keys, values, head_size, head_size**-0.5, window)
+def attention(
+    queries: Value,
+    keys: Value,
+    values: Value,
+    head_size: int,
+    window: int | None = None,
+    *,
+    scale: float | None = None,
+    causal: bool = True,
+) -> Value:
+    return Attention(queries.width, queries, keys, values, head_size, scale or head_size**-0.5, window, causal)
 
 
 def in_order(result: Value) -> list[Value]:
@@ -161,23 +233,36 @@ def in_order(result: Value) -> list[Value]:
     return list(TopologicalSorter(inputs).static_order())
 
 
-def only_drawn(logits: Value) -> Value:
-    """The same recording, with all that follows the last attention computed only where a token is drawn."""
-    last = [value for value in in_order(logits) if isinstance(value, Attention)][-1]
-    narrowed: dict[Value, Value] = {value: Drawn(value.width, value) for value in in_order(last)}
-    for value in in_order(logits):
-        if value not in narrowed:
+def pool(result: Value, pooling: Pooling) -> Value:
+    """One row for each draw. Where one row is picked, all that follows the last mixing of tokens is computed for that
+    row alone."""
+    if pooling == "mean":
+        return Drawn(result.width, result, pooling)
+    values = in_order(result)
+    last = [value for value in values if isinstance(value, Attention | DeltaRule)][-1]
+    for_all_rows = {*in_order(last), *(value for value in values if isinstance(value, Embed))}
+    narrowed: dict[Value, Value] = {}
+    for value in values:
+        if value in for_all_rows:
+            narrowed[value] = Drawn(value.width, value, pooling)
+        else:
             inputs = {name: narrowed[source] for name, source in value.inputs.items()}
             narrowed[value] = replace(value, **inputs)  # type: ignore[arg-type]
-    return narrowed[logits]
+    return narrowed[result]
+
+
+def only_drawn(logits: Value) -> Value:
+    """The same recording, with a row for each draw if it had one for each token."""
+    return logits if any(isinstance(value, Drawn) for value in in_order(logits)) else pool(logits, "last")
 
 
 @dataclass(frozen=True)
 class Model:
     """What a family makes of a checkpoint."""
 
-    logits: Value
+    logits: Value  # of the next token, or of the labels; or else the embedding
     context: int
+    task: Task = "generate"
 
 
 def stored_dtype(result: Value) -> torch.dtype:

@@ -1,12 +1,22 @@
 """What an operator asks of a model, and what loading it gave."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Device = Literal["auto", "cpu", "cuda"]
 BackendName = Literal["auto", "reference"]
 DType = Literal["auto", "float32", "float16", "bfloat16"]
 Quantization = Literal["int8", "int4", "fp8"]
+Task = Literal["generate", "embed", "classify"]
+Pooling = Literal["last", "first", "mean"]
+
+
+class Caches(NamedTuple):
+    """One number for each kind of cache: how many units it has, or the bytes in a unit across all its layers."""
+
+    pages: int  # of layers that see the whole sequence
+    window_pages: int = 0  # of layers with a sliding window
+    states: int = 0  # of recurrent layers
 
 
 @dataclass(frozen=True)
@@ -44,3 +54,9 @@ class ModelInfo:
     # The arithmetic in a token's pass through the layers is the unit of work. These two are measured in it.
     position_work: float  # attending to one position
     draw_work: float  # one row of logits
+    window: int = 0  # the positions that sliding layers see, if there are any such layers
+    window_pages: int = 0
+    states: int = 0
+    task: Task = "generate"
+    outputs: int = 0  # for any other task, the length of the vector that each prompt gives
+    whole_prompts: bool = False  # a prompt must be read in one span, and so cannot use the prefix cache

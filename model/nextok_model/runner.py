@@ -4,21 +4,29 @@ import hashlib
 import json
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import torch
 
 from nextok_model import ops
 from nextok_model.backends import Backend, Setup
 from nextok_model.backends.choose import choose_backend
 from nextok_model.batch import Batch, Draws
 from nextok_model.checkpoint.config import Config, read_json
+from nextok_model.checkpoint.embedding import EmbeddingRecipe
 from nextok_model.checkpoint.weights import Weights
 from nextok_model.errors import LoadError
-from nextok_model.families import find_family
+from nextok_model.families import record
 from nextok_model.options import ModelInfo, ModelOptions
+from nextok_model.sizing import size_caches
 from nextok_model.step import Inspection, Logprob, Span, StepResult
 
 # Logits take a row of the vocabulary's size per draw, so scoring a long prompt goes in pieces of this many.
 _MIN_DRAWS = 128
+# The longest prompt that is read in one span unless the operator asks for more, since buffers grow with it.
+_LONGEST_WHOLE = 8192
 
 
 class Runner:
@@ -31,107 +39,133 @@ class Runner:
     ) -> None:
         if options.max_model_len and options.max_model_len > model.context:
             raise LoadError(f"--max-model-len is {options.max_model_len}, but the model's context is {model.context}")
-        context = options.max_model_len or model.context
-        vocabulary = min(options.vocabulary or model.logits.width, model.logits.width)
-        max_draws = max(options.max_num_seqs, _MIN_DRAWS)
-        logits = ops.only_drawn(model.logits)
+        whole = any(isinstance(value, ops.Drawn) and value.pooling != "last" for value in ops.in_order(model.logits))
+        context = options.max_model_len or (min(model.context, _LONGEST_WHOLE) if whole else model.context)
+        logits = ops.only_drawn(_without_idle_windows(model.logits, context))
         self._attentions = [value for value in ops.in_order(logits) if isinstance(value, ops.Attention)]
-        self.backend = backend = make_backend(Setup(logits, options, context, vocabulary, max_draws, note))
-        pages = _count_pages(backend, options, context)
-        backend.allocate(pages)
-        position_work, draw_work = _relative_work(model)
+        window = max(layer.window or 0 for layer in self._attentions)
+        generates = model.task == "generate"
+        sampled = min(options.vocabulary or logits.width, logits.width) if generates else logits.width
+        max_draws = max(options.max_num_seqs, _MIN_DRAWS)
+
+        self.backend = backend = make_backend(
+            Setup(logits, options, context, sampled, max_draws, note, context * whole)
+        )
+        units, context = size_caches(
+            backend.cache_bytes, backend.cache_budget(), options, context, window, backend.page_size, backend.max_rows
+        )
+        backend.allocate(units)
+        self._sampled = sampled
+        position_work, draw_work = _relative_work(logits, generates)
         self.info = ModelInfo(
             device=backend.device,
             backend=backend.name,
             precision=backend.precision,
             fingerprint=_fingerprint(model, backend),
-            context=min(context, pages * backend.page_size),
-            vocabulary=vocabulary,
-            pages=pages,
+            context=context,
+            vocabulary=sampled if generates else _input_vocabulary(logits),
+            pages=units.pages,
             page_size=backend.page_size,
             max_sequences=options.max_num_seqs,
             max_rows=backend.max_rows,
             max_draws=max_draws,
-            steps_in_flight=backend.steps_in_flight,
+            # Vectors are read from the back end's own buffer, which the next step would overwrite.
+            steps_in_flight=backend.steps_in_flight if generates else 1,
             position_work=position_work,
             draw_work=draw_work,
+            window=window,
+            window_pages=units.window_pages,
+            states=units.states,
+            task=model.task,
+            outputs=0 if generates else logits.width,
+            whole_prompts=whole,
         )
 
     @classmethod
     def load(cls, options: ModelOptions, note: Callable[[str], None]) -> "Runner":
-        return cls(read_model(Path(options.folder)), options, note)
+        return cls(read_model(Path(options.folder), options.max_model_len), options, note)
 
     def submit(self, spans: list[Span]) -> Callable[[], StepResult]:
         batch = Batch.of(spans, self.info.page_size)
         self.backend.forward(batch)
-        draws = Draws.of(spans, self.info.vocabulary)
+        draws = Draws.of(spans, self._sampled)
         pending = self.backend.sample(draws)
 
-        def result() -> StepResult:
+        def wait() -> StepResult:
             samples = pending()
-            logprobs = {}
+            result = StepResult(samples.tokens.tolist(), {})
             for row, count in enumerate(draws.settings["logprobs"].tolist()):
                 if count >= 0:
                     top = samples.top_tokens[row, :count].tolist(), samples.top_logprobs[row, :count].tolist()
-                    logprobs[row] = Logprob(float(samples.logprobs[row]), list(zip(*top, strict=True)))
-            return StepResult(samples.tokens.tolist(), logprobs, self._inspect(spans[-1]) if batch.inspect else None)
+                    result.logprobs[row] = Logprob(float(samples.logprobs[row]), list(zip(*top, strict=True)))
+            if batch.inspect:
+                result.inspection = self._inspect(spans[-1])
+            if self.info.task != "generate":
+                result.vectors = [row.tobytes() for row in self.backend.logits.float().cpu().numpy()]
+            return result
 
-        return result
+        return wait
 
     def _inspect(self, span: Span) -> Inspection:
         length, weights = span.start + len(span.tokens), []
         for layer in self._attentions:
-            queries, keys = self.backend.inspect(layer, span.pages.tolist())
+            pages = span.window_pages if layer.window and span.window_pages else span.pages
+            queries, keys = self.backend.inspect(layer, pages.tolist())
             queries = queries.float().unflatten(0, (layer.key_heads, -1))
             scores = (queries @ keys[:length].float().permute(1, 2, 0)).flatten(0, 1) * layer.scale
             scores[:, : max(0, length - (layer.window or length))] = -math.inf
-            weights.append(scores.softmax(1).cpu().numpy().tobytes())
-        return Inspection(self.backend.logits[-1, : self.info.vocabulary].float().cpu().numpy().tobytes(), weights)
+            weights.append(_to_bytes(scores.softmax(1)))
+        return Inspection(_to_bytes(self.backend.logits[-1, : self.info.vocabulary]), weights)
 
 
-def read_model(folder: Path) -> ops.Model:
-    config = Config(read_json(folder / "config.json"))
-    family = find_family(config)
-    weights = Weights.open(folder)
-    model = family(config, weights)
-    weights.finish()
-    return model
+def read_model(folder: Path, served: int | None = None) -> ops.Model:
+    """`served` is the context that the operator asked for, if any."""
+    recipe = EmbeddingRecipe.read(folder)
+    config = Config(read_json(folder / "config.json"), recipe.pooling, served)
+    model = record(config, Weights.open(folder, config))
+    return model if served else replace(model, context=min(model.context, recipe.context or model.context))
 
 
-def _count_pages(backend: Backend, options: ModelOptions, context: int) -> int:
-    per_sequence = math.ceil(context / backend.page_size)
-    if options.cache_memory is None:
-        pages = min(backend.cache_budget() // backend.page_bytes, max(options.max_num_seqs, 16) * per_sequence)
-    else:
-        pages = options.cache_memory // backend.page_bytes
-    needed = per_sequence if options.max_model_len else 1
-    if pages < needed:
-        raise LoadError(
-            f"the cache has room for {max(pages, 0) * backend.page_size} tokens, and {needed * backend.page_size} need "
-            f"{needed * backend.page_bytes / 2**20:.1f} MiB; raise --cache-memory, or lower --max-model-len"
-        )
-    return pages
+def _to_bytes(tensor: torch.Tensor) -> bytes:
+    return tensor.float().cpu().numpy().tobytes()
 
 
-def _relative_work(model: ops.Model) -> tuple[float, float]:
+def _without_idle_windows(logits: ops.Value, context: int) -> ops.Value:
+    """A window as long as the context hides nothing, and needs no cache of its own."""
+    remade: dict[ops.Value, ops.Value] = {}
+    for value in ops.in_order(logits):
+        changes: dict[str, Any] = {name: remade[source] for name, source in value.inputs.items()}
+        if isinstance(value, ops.Attention) and value.window and value.window >= context:
+            changes["window"] = None
+        remade[value] = replace(value, **changes)
+    return remade[logits]
+
+
+def _input_vocabulary(logits: ops.Value) -> int:
+    tables = (value for value in ops.in_order(logits) if isinstance(value, ops.Embed) and value.by == "token")
+    return min(embed.table.shape[0] for embed in tables)
+
+
+def _relative_work(logits: ops.Value, generates: bool) -> tuple[float, float]:
     """Multiplications for attending to one position, and for one row of logits, over those for one token."""
-    values = ops.in_order(model.logits)
-    *layers, logits = (value.width * value.x.width for value in values if isinstance(value, ops.Linear))
-    position = sum(2 * value.width for value in values if isinstance(value, ops.Attention))
-    return position / sum(layers), logits / sum(layers)
+    values = ops.in_order(logits)
+    products = [value.width * value.x.width for value in values if isinstance(value, ops.Linear)]
+    draw = products.pop() if generates else 0
+    products += [3 * value.chosen * math.prod(value.ups[0].shape) for value in values if isinstance(value, ops.Experts)]
+    position = sum(2 * value.width for value in values if isinstance(value, ops.Attention) and not value.window)
+    return position / sum(products), draw / sum(products)
 
 
 def _fingerprint(model: ops.Model, backend: Backend) -> str:
-    """Covers this package's source, the back end, the model's structure and a sample of each matrix."""
+    """Covers this package's source, the back end, the model's structure and a sample of its matrices."""
     digest = hashlib.sha256(json.dumps([backend.name, backend.precision, backend.processor]).encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
-    for value in ops.in_order(model.logits):
-        digest.update(
-            repr(
-                [field for field in vars(value).values() if isinstance(field, int | float | str | ops.Rotary)]
-            ).encode()
-        )
-        if isinstance(value, ops.Linear):
-            digest.update(value.weight.read()[0, :64].float().cpu().numpy().tobytes())
+    values = ops.in_order(model.logits)
+    for value in values:
+        settings = [field for field in vars(value).values() if isinstance(field, int | float | str | ops.Rotary)]
+        digest.update(repr(settings).encode())
+    linears = [value for value in values if isinstance(value, ops.Linear)]
+    for linear in linears[len(linears) // 2 :][:16]:  # enough to have one of each kind, whichever were fine-tuned
+        digest.update(_to_bytes(linear.weight.read()[0]))
     return f"fp_{digest.hexdigest()[:16]}"

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,16 @@ class Draw:
     inspect: bool = False  # only for a step's last draw, and with no later step in flight
 
 
+class Recurrence(NamedTuple):
+    """Which units of the recurrent layers' cache a span reads and writes. -1 is none."""
+
+    source: int  # the state before its first token; none at position 0
+    target: int  # gets the state after `kept` tokens, which leaves out a draft; it may be the source
+    kept: int
+    snapshot: int = -1  # gets the state after `snapshot_after` tokens, at least one and at most `kept`
+    snapshot_after: int = 0
+
+
 @dataclass(slots=True)
 class Span:
     """Consecutive tokens of one sequence."""
@@ -60,6 +70,10 @@ class Span:
     start: int  # the position of the first token
     pages: "array[int]"  # 32-bit: the sequence's pages from position 0, at least to the span's end
     draws: list[Draw] = field(default_factory=list)  # one for each of the last `len(draws)` tokens
+    # As `pages`, for sliding layers. Entries wholly before the window of the span's first token mean nothing.
+    window_pages: "array[int] | None" = None
+    recurrence: Recurrence | None = None
+    second_segment: int | None = None  # the position at which the second text of a pair begins
 
 
 @dataclass(slots=True)
@@ -83,6 +97,7 @@ class StepResult:
     tokens: list[int]  # one per draw, in the order of the spans
     logprobs: dict[int, Logprob]  # by draw, for those that asked
     inspection: Inspection | None = None
+    vectors: list[bytes] | None = None  # little-endian float32, one per draw, if the model's task is not to generate
 
 
 class StepRunner(Protocol):

@@ -60,7 +60,7 @@ def error(logits, tokens, chunk, **options):
     outputs=st.sampled_from([15, 33, 64, 130]),
     rows=st.sampled_from([1, 2, 3, 5, 7, 11, 12, 13, 25, 128]),
     norm=st.sampled_from([None, "rms", "layer"]),
-    activation=st.sampled_from([None, "silu", "gelu", "gelu_tanh", "relu"]),
+    activation=st.sampled_from([None, "silu", "gelu", "gelu_tanh", "relu", "sigmoid", "tanh"]),
     gated=st.booleans(),
     threads=st.integers(1, 3),
 )
@@ -92,18 +92,62 @@ def test_the_largest_sixteen_bit_sums_do_not_overflow():
     window=st.sampled_from([None, None, 1, 20, 64, 600]),
     length=st.sampled_from([1, 17, 64, 65, 200, 1100]),
     chunk=st.sampled_from([7, 50, 128]),
-    rotate=st.booleans(),
+    rotate=st.sampled_from([0, 1, 0.3]),
 )
 def test_attention(size, key_heads, group, window, length, chunk, rotate):
     torch.manual_seed(size + length)
     x = ops.embed(weight(torch.randn(200, 40) * 1.5))
     queries, keys, values = (ops.linear(x, matrix(key_heads * each * size, 40)) for each in (group, 1, 1))
     if rotate:
-        rotary = ops.Rotary(tuple((0.8 ** torch.arange(size // 2)).tolist()), 1.1)
-        queries, keys = ops.rope(queries, rotary), ops.rope(keys, rotary)
+        rotary = ops.Rotary(tuple((0.8 ** torch.arange(max(1, int(size * rotate) // 2))).tolist()), 1.1)
+        queries, keys = ops.rope(queries, rotary, size), ops.rope(keys, rotary, size)
     mixed = ops.attention(queries, keys, values, size, window)
     tokens = torch.randint(200, (length,)).tolist()
     assert error(ops.linear(mixed, matrix(50, mixed.width)), tokens, chunk, dtype="float32") < 1e-3
+
+
+def by_position(values):
+    """Tables of positions are never quantised, so no rounding changes which experts are chosen."""
+    return ops.embed(weight(values), by="position")
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+@examples(6)
+@given(
+    width=st.sampled_from([17, 64, 200]),
+    inner=st.sampled_from([15, 64, 100]),
+    mixture=st.sampled_from([(1, 1), (5, 2), (40, 8)]),
+    rows=st.sampled_from([1, 4, 5, 128]),
+    renormalized=st.booleans(),
+    threads=st.integers(1, 3),
+)
+def test_experts(precision, width, inner, mixture, rows, renormalized, threads):
+    torch.manual_seed(width + inner)
+    (count, chosen), x = mixture, with_silent_attention(by_position(torch.randn(256, width)))
+    scores = by_position(torch.rand(256, count).argsort(1) / 8)
+    shapes = (inner, width), (inner, width), (width, inner)
+    matrices = (tuple(matrix(*shape) for _ in range(count)) for shape in shapes)
+    y = ops.Experts(width, x, scores, *matrices, "silu", chosen, renormalized)
+    options, bound = PRECISIONS[precision]
+    assert error(y, [0] * 256, rows, threads=threads, **options) < bound
+
+
+@examples(12)
+@given(
+    key_size=st.sampled_from([3, 16, 128]),
+    value_size=st.sampled_from([5, 32, 40]),
+    heads=st.sampled_from([(1, 1), (2, 6)]),
+    taps=st.sampled_from([1, 2, 4]),
+    chunk=st.sampled_from([1, 2, 33]),
+)
+def test_delta_rule(key_size, value_size, heads, taps, chunk):
+    torch.manual_seed(key_size + value_size)
+    (key_heads, heads), x = heads, with_silent_attention(ops.embed(weight(torch.randn(70, 40))))
+    channels = 2 * key_heads * key_size + heads * value_size
+    inputs = (ops.linear(x, matrix(width, 40)) for width in (channels, heads, heads))
+    rate, convolution = weight(torch.rand(heads) / 4), weight(torch.randn(channels, taps))
+    y = ops.DeltaRule(heads * value_size, *inputs, rate, convolution, key_heads)
+    assert error(ops.linear(y, matrix(50, y.width)), list(range(70)), chunk, dtype="float32") < 1e-4
 
 
 def test_what_an_earlier_sequence_left_in_a_page_changes_nothing():

@@ -15,6 +15,7 @@ class Reply:
     logprobs: list = field(default_factory=list)
     prompt_logprobs: list = field(default_factory=list)
     inspections: list = field(default_factory=list)
+    vector: bytes | None = None
     finish: str | None = None
     cached_tokens: int = field(default=0, compare=False)
 
@@ -41,6 +42,7 @@ class Driver:
             reply.prompt_logprobs += output.prompt_logprobs
             reply.inspections += [output.inspection] if output.inspection else []
             reply.cached_tokens += output.cached_tokens
+            reply.vector = output.vector
             reply.finish = output.finish
 
     def add(self, request):

@@ -50,14 +50,14 @@ class FakeRunner:
         self.info = replace(INFO, **changes)
         self.rows = 0
         self._thorough = thorough
-        self._slots = {}
+        self._slots, self._window_slots, self._states = {}, {}, {}
         self._previous = []
 
     def submit(self, spans):
         size = self.info.page_size
         assert sum(len(span.tokens) for span in spans) <= self.info.max_rows
         assert sum(len(span.draws) for span in spans) <= self.info.max_draws
-        result = StepResult([], {})
+        result, states_before = StepResult([], {}), dict(self._states)
         for span in spans:
             tokens = [token if token >= 0 else self._previous[~token] for token in span.tokens]
             assert tokens
@@ -68,10 +68,19 @@ class FakeRunner:
                 before, after = self._slots[span.pages[position // size], position % size]
                 assert before == state or not self._thorough
                 state = after
+                if span.start - position < self.info.window:
+                    assert self._window_slots[span.window_pages[position // size], position % size] == state
+            if self.info.states:
+                assert (states_before[span.recurrence.source] if span.start else span.recurrence.source + 1) == state
             draws = [None] * (len(tokens) - len(span.draws)) + span.draws
             for position, (token, draw) in enumerate(zip(tokens, draws, strict=True), span.start):
                 before, state = state, chain(state, token)
                 self._slots[span.pages[position // size], position % size] = before, state
+                if self.info.window:
+                    self._window_slots[span.window_pages[position // size], position % size] = state
+                for unit, after in (span.recurrence[1:3], span.recurrence[3:]) if self.info.states else ():
+                    if position + 1 - span.start == after:
+                        self._states[unit] = state
                 if draw:
                     if draw.logprobs is not None:
                         result.logprobs[len(result.tokens)] = Logprob(-(state % 1000) / 100, [])

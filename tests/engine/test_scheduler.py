@@ -50,7 +50,15 @@ requests = st.builds(
 )
 
 
-@settings(max_examples=600, derandomize=True, deadline=None)
+def check_holdings(engine):
+    cache = engine.scheduler.cache
+    holdings = [holding for sequence in engine.scheduler.running for holding in cache.holdings(sequence)]
+    holdings += [holding for step, _ in engine._flying for holding in step.retiring]
+    for pool in (cache.pages, cache.window_pages, cache.states):
+        pool.check([unit for holder, units in holdings if holder is pool for unit in units])
+
+
+@settings(max_examples=1000, derandomize=True, deadline=None)
 @given(
     script=st.lists(st.tuples(requests, st.integers(0, 4), st.none() | st.none() | st.integers(1, 12)), max_size=12),
     page_size=st.sampled_from([1, 2, 4]),
@@ -60,10 +68,14 @@ requests = st.builds(
     spare_rows=st.integers(0, 12),
     steps_in_flight=st.integers(1, 2),
     threshold=st.sampled_from([0.0, 0.3, 1.0]),
+    window=st.sampled_from([0, 0, 1, 5, 9]),
+    spare_window_pages=st.sampled_from([0, 3, 50]),
+    states=st.sampled_from([0, 0, 3, 5, 30]),
 )
 def test_any_load_gives_each_request_its_own_reply_and_leaks_no_page(
-    script, page_size, capacity, max_sequences, spare_draws, spare_rows, steps_in_flight, threshold
+    script, page_size, capacity, max_sequences, spare_draws, spare_rows, threshold, spare_window_pages, **more
 ):
+    max_rows = max_sequences + spare_draws + spare_rows
     context = min(capacity, 44)
     runner = FakeRunner(
         context=context,
@@ -71,11 +83,12 @@ def test_any_load_gives_each_request_its_own_reply_and_leaks_no_page(
         page_size=page_size,
         max_sequences=max_sequences,
         max_draws=max_sequences + spare_draws,
-        max_rows=max_sequences + spare_draws + spare_rows,
-        steps_in_flight=steps_in_flight,
+        max_rows=max_rows,
+        window_pages=more["window"] and -(-(more["window"] + max_rows) // page_size) + 1 + spare_window_pages,
+        **more,
     )
     driver = Driver(runner, threshold=threshold)
-    scheduler, sent, aborted = driver.engine.scheduler, {}, set()
+    sent, aborted = {}, set()
     for request, turns, abort in script:
         sent[driver.add(request)] = request
         if abort in sent:
@@ -83,11 +96,10 @@ def test_any_load_gives_each_request_its_own_reply_and_leaks_no_page(
             aborted.add(abort)
         for _ in range(turns):
             driver.engine.turn()
-            retiring = [page for step, _ in driver.engine._flying for pages in step.released for page in pages]
-            scheduler.pool.check([page for sequence in scheduler.running for page in sequence.pages] + retiring)
+            check_holdings(driver.engine)
     driver.finish()
 
-    scheduler.pool.check([])
+    check_holdings(driver.engine)
     assert (driver.stats.running, driver.stats.waiting, driver.stats.cache_usage) == (0, 0, 0)
     for id, request in sent.items():
         reply, expected = driver.replies[id], alone(request, context)
@@ -124,6 +136,31 @@ def test_a_later_turn_reuses_the_earlier_reply():
     driver = Driver(FakeRunner())
     [first] = driver.run([Request(count(30), 35)])
     assert driver.run([Request(count(30) + first.tokens + [1, 2], 1)])[0].cached_tokens == 64
+
+
+def test_sliding_layers_give_back_their_pages_and_still_share_a_prefix():
+    driver = Driver(FakeRunner(window=40, window_pages=12, max_rows=64, max_draws=64, max_sequences=4))
+    request = Request(count(1000), 500)
+    [first] = driver.run([request])
+    assert (first, driver.stats.preemptions) == (alone(request), 0)
+    assert driver.run([Request(count(1000) + first.tokens + [1], 1)])[0].cached_tokens == 1488
+
+
+def test_recurrent_layers_resume_from_snapshots():
+    driver = Driver(FakeRunner(states=8))
+    [first] = driver.run([Request(count(100), 200)])
+    later = [count(100) + first.tokens + [1], count(98) + [5] * 40, count(50) + [5] * 40, count(50) + [4] * 40]
+    # After the reply; before the prompt's end; where no snapshot was; and where the one before left one.
+    assert [driver.run([Request(prompt, 1)])[0].cached_tokens for prompt in later] == [288, 80, 0, 48]
+
+
+def test_an_encoders_prompts_are_read_whole_and_never_cached():
+    runner = FakeRunner(task="embed", whole_prompts=True, max_rows=256, max_draws=256, context=256)
+    submit, spans = runner.submit, []
+    runner.submit = lambda step: spans.extend(step) or submit(step)
+    lengths = [100, 100, 256, 100, 3]
+    Driver(runner).run([Request(count(length), 0) for length in lengths])
+    assert [(span.start, len(span.tokens)) for span in spans] == [(0, length) for length in lengths]
 
 
 def test_cached_pages_belong_to_one_tenant_and_salt():

@@ -10,7 +10,7 @@ from huggingface_hub import snapshot_download
 
 from nextok_model.options import ModelOptions
 from nextok_model.runner import Runner
-from nextok_model.step import Draw, Sampling, Span
+from nextok_model.step import Draw, Recurrence, Sampling, Span
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPT2 = "openai-community/gpt2"
@@ -28,6 +28,23 @@ LLAMA = {
     "max_position_embeddings": 512,
 }
 SCALED = {"rope_theta": 500.0, "factor": 4.0, "original_max_position_embeddings": 128}
+EXPERTS = {"num_experts": 7, "num_experts_per_tok": 3, "moe_intermediate_size": 40}
+GEMMA4 = LLAMA | {
+    "num_hidden_layers": 4,
+    "layer_types": ["sliding_attention", "full_attention"] * 2,
+    "sliding_window": 37,
+    "global_head_dim": 40,
+}
+QWEN3_5 = LLAMA | {
+    "num_hidden_layers": 3,
+    "layer_types": ["linear_attention", "full_attention", "linear_attention"],
+    "head_dim": 24,
+    "linear_num_key_heads": 2,
+    "linear_num_value_heads": 4,
+    "linear_key_head_dim": 18,
+    "linear_value_head_dim": 20,
+    "rope_parameters": {"rope_type": "default", "rope_theta": 500.0, "mrope_section": [1, 1, 1]},
+}
 TINY = {
     "gpt2": lambda: transformers.GPT2Config(
         vocab_size=301, n_embd=72, n_head=3, n_layer=2, n_positions=512, bos_token_id=0, eos_token_id=0
@@ -43,21 +60,71 @@ TINY = {
         **LLAMA, rope_parameters={"rope_type": "llama3", "low_freq_factor": 1.0, "high_freq_factor": 4.0, **SCALED}
     ),
     "llama-yarn": lambda: transformers.LlamaConfig(**LLAMA, rope_parameters={"rope_type": "yarn", **SCALED}),
+    "mistral": lambda: transformers.MistralConfig(**LLAMA, sliding_window=37),
+    "qwen2": lambda: transformers.Qwen2Config(**LLAMA, use_sliding_window=True, sliding_window=37, max_window_layers=1),
+    "qwen3": lambda: transformers.Qwen3Config(**LLAMA, tie_word_embeddings=True),
+    "qwen3-moe": lambda: transformers.Qwen3MoeConfig(**LLAMA | EXPERTS | {"num_hidden_layers": 3}, mlp_only_layers=[1]),
+    "phi3": lambda: transformers.Phi3Config(
+        **LLAMA | {"head_dim": 12}, pad_token_id=0, eos_token_id=0, sliding_window=99
+    ),
+    "phi4-longrope": lambda: transformers.Phi3Config(
+        **LLAMA | {"hidden_size": 96, "head_dim": 16, "max_position_embeddings": 2048},
+        pad_token_id=0,
+        eos_token_id=0,
+        original_max_position_embeddings=512,
+        partial_rotary_factor=0.75,
+        rope_parameters={
+            "rope_type": "longrope",
+            "short_factor": [1, 1.1, 1.5, 2, 2, 3],
+            "long_factor": [1, 2, 4, 8, 9, 9],
+        },
+    ),
+    "gemma3": lambda: transformers.Gemma3TextConfig(
+        **LLAMA | {"num_hidden_layers": 3},
+        sliding_window=37,
+        sliding_window_pattern=2,
+        query_pre_attn_scalar=9,
+        rope_scaling={"rope_type": "linear", "factor": 8.0},
+    ),
+    "gemma4": lambda: transformers.Gemma4TextConfig(
+        **GEMMA4,
+        hidden_size_per_layer_input=10,
+        vocab_size_per_layer_input=301,
+        num_kv_shared_layers=2,
+        use_double_wide_mlp=True,
+        final_logit_softcapping=3.0,
+    ),
+    "gemma4-moe": lambda: transformers.Gemma4TextConfig(
+        **GEMMA4,
+        hidden_size_per_layer_input=0,
+        attention_k_eq_v=True,
+        num_global_key_value_heads=1,
+        enable_moe_block=True,
+        num_experts=7,
+        top_k_experts=3,
+        moe_intermediate_size=40,
+    ),
+    "qwen3.5": lambda: transformers.Qwen3_5TextConfig(**QWEN3_5),
+    "qwen3.5-moe": lambda: transformers.Qwen3_5MoeTextConfig(**QWEN3_5 | EXPERTS, shared_expert_intermediate_size=50),
 }
 
 
-def save_random(config, folder, dtype=torch.float32, **saving):
+def save_random(config, folder, dtype=torch.float32, kind=transformers.AutoModelForCausalLM, **saving):
     """Weights are large enough that attention is sharp and every norm and bias matters. Returns it in float32."""
     torch.manual_seed(0)
-    model = transformers.AutoModelForCausalLM.from_config(config).eval()
+    model = kind.from_config(config).eval()
     with torch.no_grad():
-        for name, parameter in model.named_parameters():
-            if parameter.ndim > 1:
-                parameter.normal_(0, 0.15)
+        for name, tensor in model.state_dict().items():
+            if name.endswith("A_log"):
+                tensor.uniform_(-6, 0)  # some heads remember for hundreds of tokens
+            elif name.endswith("k_norm.weight") and "gemma4" in config.model_type:
+                tensor.normal_(0.3, 0.06)  # this stands in for the scale that its attention lacks
+            elif tensor.ndim > 1:
+                tensor.normal_(0, 0.15)
             else:
-                parameter.normal_(0 if name.endswith("bias") else 1, 0.2)
+                tensor.normal_(0 if name.endswith("bias") or not tensor.any() else 1, 0.2)
     model.to(dtype).save_pretrained(folder, **saving)
-    return transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    return kind.from_pretrained(folder, dtype=torch.float32)
 
 
 def download(name):
@@ -76,7 +143,8 @@ def all_logits(runner, tokens, chunk=100):
     rows = []
     for start in range(0, len(tokens), chunk):
         part = tokens[start : start + chunk]
-        runner.submit([Span(part, start, pages, [Draw(Sampling(), target=0) for _ in part])])()
+        draws, recurrence = [Draw(Sampling(), target=0) for _ in part], Recurrence(1 if start else -1, 1, len(part))
+        runner.submit([Span(part, start, pages, draws, pages[::-1], recurrence)])()
         rows.append(runner.backend.logits.float().cpu().clone())
     return torch.cat(rows)
 

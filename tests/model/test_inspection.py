@@ -10,7 +10,7 @@ TOKENS = torch.randint(301, (70,), generator=torch.Generator().manual_seed(0)).t
 
 
 @pytest.mark.parametrize("backend", ["auto", "reference"])
-@pytest.mark.parametrize("name", ["gpt2", "llama"])
+@pytest.mark.parametrize("name", ["gpt2", "llama", "gemma4", "qwen3.5"])
 def test_inspections_in_one_batch_equal_transformers(name, backend, tmp_path):
     model = save_random(TINY[name](), tmp_path)
     model.set_attn_implementation("eager")

@@ -78,12 +78,12 @@ def test_config_saved_on_windows(folder):
 
 
 def test_context_is_the_smaller_of_the_models_and_the_caches(folder):
-    page_bytes = load(folder).backend.page_bytes
+    page_bytes = load(folder).backend.cache_bytes.pages
     assert load(folder).info.context == 512
     assert load(folder, max_model_len=100).info.context == 100
     assert load(folder, cache_memory=5 * page_bytes).info.context == 80
     assert "the model's context is 512" in refusal(folder, max_model_len=513)
-    assert "room for 80 tokens" in refusal(folder, cache_memory=5 * page_bytes, max_model_len=100)
+    assert "a sequence of 100 tokens needs" in refusal(folder, cache_memory=5 * page_bytes, max_model_len=100)
 
 
 def test_fingerprint_follows_precision_and_weights_but_not_threads(folder, tmp_path_factory):

@@ -66,3 +66,10 @@ def test_each_precision_over_several_stretches(options, tmp_path):
 
 def test_real_weights():
     check(download(SMOL), requests([10, 30, 45, 20], 40))
+
+
+@pytest.mark.parametrize("name", ["gemma4-moe", "qwen3.5-moe"])
+@pytest.mark.parametrize("quantize", ["int8", "int4"])
+def test_every_kind_of_layer_when_quantised(name, quantize, tmp_path):
+    save_random(TINY[name](), tmp_path)
+    check(tmp_path, requests([6, 40, 130, 131, 64, 20], 70), quantize=quantize)

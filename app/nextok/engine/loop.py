@@ -75,7 +75,7 @@ class Engine:
 
     def _apply(self, commands: Commands) -> None:
         for id, request in commands.add.items():
-            sequence = self.sequences[id] = Sequence(id, request, self._runner.info.context, self._odds)
+            sequence = self.sequences[id] = Sequence(id, request, self._runner.info, self._odds)
             if request.grammar is None:
                 sequence.begin(None)
                 self._enqueue(sequence)

@@ -26,6 +26,7 @@ class Request:
     logprobs: int | None = None  # how many alternatives to report beside each token's logprob
     score_prompt: bool = False  # report logprobs for the prompt as well
     inspect: bool = False  # report the logits and the attention of the prompt's last token
+    second_segment: int | None = None  # for an encoder, where the second text of a pair begins
     grammar: str | None = None  # for llguidance
     tenant: str = ""  # tenants share the engine fairly, and share no cached pages
     cache_salt: str = ""  # divides a tenant's prefix cache further
@@ -39,9 +40,10 @@ class Output:
     id: int
     tokens: list[int] = field(default_factory=list)  # a stop id that ended the reply is the last of them
     logprobs: list[Logprob] = field(default_factory=list)  # one per token, if asked for
-    # These four are set in a request's first output only.
+    # These five are set in a request's first output only.
     prompt_logprobs: list[Logprob] = field(default_factory=list)  # for every prompt token but the first
     inspection: Inspection | None = None
+    vector: bytes | None = None  # little-endian float32: the result of a model whose task is not to generate
     cached_tokens: int = 0
     queued_seconds: float = 0.0
     finish: Finish | None = None

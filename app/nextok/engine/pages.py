@@ -32,12 +32,14 @@ class PagePool:
     def free(self) -> int:
         return self.size - len(self._holders)
 
-    def match(self, digest: bytes) -> int | None:
-        """Hold the published page with this hash, if there is one."""
-        page = self._page_of.get(digest)
-        if page is not None:
-            self._evictable.pop(page, None)
-            self._holders[page] = self._holders.get(page, 0) + 1
+    def __contains__(self, digest: bytes) -> bool:
+        return digest in self._page_of
+
+    def match(self, digest: bytes) -> int:
+        """Hold the published page with this hash."""
+        page = self._page_of[digest]
+        self._evictable.pop(page, None)
+        self._holders[page] = self._holders.get(page, 0) + 1
         return page
 
     def reserve(self) -> int:
@@ -58,6 +60,12 @@ class PagePool:
         if digest not in self._page_of:
             self._page_of[digest] = page
             self._hash_of[page] = digest
+
+    def forget(self, digest: bytes) -> None:
+        """Make a page blank ahead of its turn, if it is evictable."""
+        if (page := self._page_of.get(digest, -1)) in self._evictable:
+            del self._evictable[page], self._page_of[digest], self._hash_of[page]
+            self._blank.append(page)
 
     def release(self, pages: list[int]) -> None:
         # A page is useless without those before it, so a sequence's last pages are evicted first.

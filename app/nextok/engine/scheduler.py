@@ -4,10 +4,10 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
+from nextok.engine.cache import Cache, Holdings, release
 from nextok.engine.lines import Lines
 from nextok.engine.messages import Output, Stats
 from nextok.engine.pace import Pace
-from nextok.engine.pages import PagePool, page_hash
 from nextok.engine.sequence import Sequence
 from nextok_model.options import ModelInfo
 from nextok_model.step import Span, StepResult
@@ -21,14 +21,14 @@ class Step:
     draws: int = 0
     work: float = 0.0
     reads_prompt: bool = False
-    released: list[list[int]] = field(default_factory=list)  # pages that come free when this step retires
+    retiring: Holdings = field(default_factory=list)  # released when this step has ended
 
 
 class Scheduler:
-    """A sequence is running while it holds pages, and in a line while it has more than its newest token to compute."""
+    """A sequence is running while it holds part of the cache, and in a line until it has caught up."""
 
     def __init__(self, info: ModelInfo) -> None:
-        self.pool = PagePool(info.pages)
+        self.cache = Cache(info)
         self.pace = Pace(info)
         self.running: dict[Sequence, None] = {}  # oldest first
         self._info = info
@@ -45,12 +45,12 @@ class Scheduler:
 
     def stats(self) -> Stats:
         self._stats.running = len(self.running)
-        self._stats.cache_usage = 1 - self.pool.free / self.pool.size
+        self._stats.cache_usage = self.cache.usage
         return self._stats
 
     def can_overlap(self) -> bool:
         """Whether the next step can be scheduled before the tokens of the one in flight are known."""
-        if self.pool.free < len(self.running):
+        if not self.cache.has_spare(len(self.running)):
             return False  # it might have to preempt, and pages in flight cannot be taken back
         threshold = self.pace.draft_threshold(0)
         return not any(
@@ -79,13 +79,14 @@ class Scheduler:
             logprobs = [result.logprobs[draw] for draw in draws if draw in result.logprobs] if result.logprobs else []
             if output := sequence.accept(span, result.tokens[draws.start : draws.stop], logprobs):
                 output.inspection = result.inspection if span.draws[-1].inspect else None
+                output.vector = result.vectors[draws.start] if result.vectors else None
                 outputs.append(output)
                 self._stats.accepted += max(0, len(output.tokens) - 1)
-            self._publish(sequence)
+            self.cache.publish(sequence)
+            self.cache.slide(sequence, min(sequence.computed, span.start + len(span.tokens)))
             if sequence.finish:
                 self.remove(sequence)
-        for pages in step.released:
-            self.pool.release(pages)
+        release(step.retiring)
         self._stats.steps += 1
         self.pace.observe(step.work, seconds, sum(len(output.tokens) for output in outputs), step.reads_prompt)
         return outputs
@@ -94,19 +95,20 @@ class Scheduler:
         """Every sequence that has caught up computes its newest token, and a draft if there is room for one."""
         streams = [s for s in self.running if s not in self._lines and s.length < s.limit]
         for sequence in streams:
-            while sequence in self.running and not self._reserve(sequence, sequence.length):
+            while sequence in self.running and not self.cache.reserve(sequence, sequence.length):
                 self._preempt(self._victim())
         streams = [sequence for sequence in streams if sequence in self.running]
-        spare = self._info.max_draws - len(self.running)
+        # Usually one each; with recurrent layers, also the draft tokens that the last step kept.
+        spare = max(0, self._info.max_draws - sum(sequence.length - sequence.computed for sequence in streams))
         for sequence in streams:
             draft = []
             if sequence.awaited is None:
                 draft = sequence.draft(self.pace.draft_threshold(sequence.computed))[:spare]
-            if draft and not self._reserve(sequence, sequence.length + len(draft)):
+            if draft and not self.cache.reserve(sequence, sequence.length + len(draft)):
                 draft = []
             spare -= len(draft)
             self._stats.drafted += len(draft)
-            self._append(step, sequence, 1, draft)
+            self._append(step, sequence, sequence.length - sequence.computed, draft)
 
     def _read_prompts(self, step: Step) -> None:
         work_limit = step.work + self.pace.prompt_work(step.work)
@@ -116,12 +118,23 @@ class Scheduler:
             if step.rows == self._info.max_rows or step.draws == self._info.max_draws or step.work >= work_limit:
                 return
             if sequence in self.running:
-                self._match(sequence)
+                self.cache.match(sequence)
             elif full or sequence.in_flight or not self._admit(sequence, step):
                 full = True
                 passed_over.add(sequence.request.tenant)
                 continue
             count = self._chunk(sequence, step, work_limit - step.work)
+            # Unlike a page, a snapshot cannot be read in the step that writes it.
+            if not count or any(
+                span.recurrence and span.recurrence.snapshot == sequence.snapshot for span in step.spans
+            ):
+                return
+            if not self.cache.reserve(sequence, sequence.computed + count):
+                if step.spans or any(other.in_flight for other in self.running):
+                    return
+                self._preempt(self._victim(besides=sequence))
+                full = True
+                continue
             step.reads_prompt = True
             self._append(step, sequence, count, [])
             if sequence.awaited is not None:
@@ -133,8 +146,12 @@ class Scheduler:
         """How many of a prompt's tokens fit in the rest of the step."""
         start = sequence.computed
         count = min(sequence.length - start, self._info.max_rows - step.rows)
+        if self._info.whole_prompts:
+            return count if count == sequence.length else 0
         if sequence.scoring:
             count = min(count, self._info.max_draws - step.draws)
+        if len(points := self.cache.snapshot_points(sequence, start + count)) > 1:
+            count = points[0] - start  # a span takes one snapshot at most
         fitting = int(count * work / self.pace.work(start, count, count if sequence.scoring else 0))
         # A few tokens left over would cost their reply a whole further step.
         if count - fitting > self._info.page_size:
@@ -144,7 +161,7 @@ class Scheduler:
         return count - over if start + count < sequence.length and count > over else count
 
     def _append(self, step: Step, sequence: Sequence, count: int, draft: list[int]) -> None:
-        span = sequence.span(count, draft, step.draws)
+        span = sequence.span(count, draft, step.draws, self.cache.recurrence(sequence, count, step.retiring))
         step.sequences.append(sequence)
         step.spans.append(span)
         step.rows += len(span.tokens)
@@ -152,17 +169,16 @@ class Scheduler:
         step.work += self.pace.work(span.start, len(span.tokens), len(span.draws))
         self._lines.charge(sequence.request.tenant, len(span.tokens))
         # A step caches all its keys before it reads any, so even a later span of this step may share these pages.
-        self._publish(sequence)
+        self.cache.publish(sequence)
 
     def _admit(self, sequence: Sequence, step: Step) -> bool:
-        """Hold pages for all of a sequence's known tokens, leaving each running one a page to grow into."""
-        self._match(sequence)
-        needed = -(-sequence.length // self._info.page_size) - len(sequence.pages)
-        if len(self.running) == self._info.max_sequences or self.pool.free < needed + len(self.running):
+        """Only if all of a sequence's known tokens fit, leaving each running one a page to grow into."""
+        self.cache.match(sequence)
+        if len(self.running) == self._info.max_sequences or not self.cache.fits(sequence, len(self.running)):
             self._stop_running(sequence)
             self._make_room(sequence, step)
             return False
-        self._reserve(sequence, sequence.length)
+        self.cache.seat(sequence)
         self.running[sequence] = None
         if sequence.arrived and sequence.first_output:
             sequence.first_output.queued_seconds, sequence.arrived = time.monotonic() - sequence.arrived, None
@@ -191,10 +207,11 @@ class Scheduler:
             tokens[sequence.request.tenant] += sequence.length * self._info.max_sequences
         return seats | tokens
 
-    def _victim(self) -> Sequence:
+    def _victim(self, besides: Sequence | None = None) -> Sequence:
         """The newest sequence of the tenant with the largest share."""
         shares = self._shares(list(self.running))
-        return max(reversed(self.running), key=lambda sequence: shares[sequence.request.tenant])
+        others = (sequence for sequence in reversed(self.running) if sequence is not besides)
+        return max(others, key=lambda sequence: shares[sequence.request.tenant])
 
     def _preempt(self, sequence: Sequence) -> None:
         self._stop_running(sequence)
@@ -204,43 +221,6 @@ class Scheduler:
     def _stop_running(self, sequence: Sequence) -> None:
         self.running.pop(sequence, None)
         if sequence.in_flight:
-            self._last_step.released.append(sequence.pages.tolist())
+            self._last_step.retiring += self.cache.take_back(sequence)
         else:
-            self.pool.release(sequence.pages.tolist())
-        # A new table, since a span that is yet to be submitted may hold the old one.
-        sequence.pages = sequence.pages[:0]
-        sequence.computed = sequence.published = 0
-
-    def _reserve(self, sequence: Sequence, tokens: int) -> bool:
-        needed = -(-tokens // self._info.page_size) - len(sequence.pages)
-        if needed > self.pool.free:
-            return False
-        for _ in range(needed):
-            sequence.pages.append(self.pool.reserve())
-        return True
-
-    def _hash(self, sequence: Sequence, index: int) -> bytes:
-        size = self._info.page_size
-        for page in range(len(sequence.hashes) - 1, index + 1):
-            sequence.hashes.append(page_hash(sequence.hashes[-1], sequence.tokens[page * size : (page + 1) * size]))
-        return sequence.hashes[index + 1]
-
-    def _match(self, sequence: Sequence) -> None:
-        """Skip the pages that some sequence has already computed."""
-        size = self._info.page_size
-        while not sequence.computed % size and sequence.computed + size <= sequence.reusable:
-            index = sequence.computed // size
-            if (page := self.pool.match(self._hash(sequence, index))) is None:
-                return
-            if index < len(sequence.pages):
-                self.pool.release([sequence.pages[index]])
-                sequence.pages[index] = page
-            else:
-                sequence.pages.append(page)
-            sequence.computed += size
-            sequence.published += 1
-
-    def _publish(self, sequence: Sequence) -> None:
-        while (sequence.published + 1) * self._info.page_size <= min(sequence.computed, len(sequence.tokens)):
-            self.pool.publish(sequence.pages[sequence.published], self._hash(sequence, sequence.published))
-            sequence.published += 1
+            release(self.cache.take_back(sequence))

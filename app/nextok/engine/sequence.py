@@ -12,7 +12,8 @@ from nextok.engine.messages import Finish, Output, Request
 from nextok.engine.pages import root_hash
 from nextok.engine.penalties import Penalties
 from nextok_model.errors import NextokError
-from nextok_model.step import Draw, Logprob, Span
+from nextok_model.options import ModelInfo
+from nextok_model.step import Draw, Logprob, Recurrence, Span
 
 if TYPE_CHECKING:
     from nextok.engine.grammar import Matcher
@@ -21,11 +22,14 @@ if TYPE_CHECKING:
 class Sequence:
     """There is no prefill phase and no decode phase: `computed` chases `length`, and catching up draws a token."""
 
-    def __init__(self, id: int, request: Request, context: int, odds: Odds) -> None:
+    def __init__(self, id: int, request: Request, info: ModelInfo, odds: Odds) -> None:
         self.id = id
         self.request = request
         self.tokens = list(request.prompt)
-        self.limit = min(len(request.prompt) + request.max_tokens, context)
+        # A model that does not generate draws once, for its vector.
+        self.limit = len(request.prompt) + 1
+        if info.task == "generate":
+            self.limit = min(len(request.prompt) + request.max_tokens, info.context)
         self.matcher: Matcher | None = None
         self.finish: Finish | None = None
 
@@ -33,7 +37,14 @@ class Sequence:
         self.awaited: int | None = None  # the draw of the last step in flight that gives the next token
         self.in_flight = 0  # steps
         self.drafting = False  # its latest span had a draft
-        self.pages = array("i")
+
+        # What it holds of the cache, which `Cache` looks after.
+        self.pages, self.window_pages = array("i"), array("i")
+        self.window_start = 0  # leading window pages that it has given back
+        self.state: int | None = None
+        self.snapshot: int | None = None  # a shared state that its next span starts from
+        self.latest_snapshot = b""  # the hash of the last one that it made during its reply
+        self.fork = 0  # where it leaves the pages that others have computed
         self.published = 0  # leading pages that the pool knows by their hash
         self.hashes = [root_hash(request.tenant, request.cache_salt)]  # hashes[i + 1] names page i
 
@@ -87,7 +98,7 @@ class Sequence:
             draft = draft[: self.matcher.allowed(draft)]
         return next((draft[:index] for index, token in enumerate(draft) if token in self._stop_ids), draft)
 
-    def span(self, count: int, draft: list[int], first_draw: int) -> Span:
+    def span(self, count: int, draft: list[int], first_draw: int, recurrence: Recurrence | None) -> Span:
         """Advance by `count` tokens. `first_draw` is where the span's draws will stand among its step's."""
         start, end = self.computed, self.computed + count
         tokens = self.tokens[start:end] if self.awaited is None else [~self.awaited]
@@ -102,7 +113,9 @@ class Sequence:
         self.computed = end
         self.in_flight += 1
         self.drafting = bool(draft)
-        return Span(tokens + draft, start, self.pages, draws)
+        return Span(
+            tokens + draft, start, self.pages, draws, self.window_pages, recurrence, self.request.second_segment
+        )
 
     def accept(self, span: Span, tokens: list[int], logprobs: list[Logprob]) -> Output | None:
         """Take the results of a span's draws. Nothing is reported until the prompt has been read."""
@@ -129,7 +142,8 @@ class Sequence:
                 self.finish, output.error = "error", str(error)
             if self.finish or token != drafted:
                 break
-            if self.pages:  # it may have been preempted meanwhile
+            # A recurrent state is never advanced over a draft, so the next span computes these tokens again.
+            if self.pages and not span.recurrence:  # it has no pages if it was preempted meanwhile
                 self.computed += 1
         if self.request.logprobs is not None:
             output.logprobs = logprobs[scored : scored + len(output.tokens)]

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from nextok_model.batch import Batch, Draws, Samples
 from nextok_model.ops import Attention, Value
-from nextok_model.options import ModelOptions
+from nextok_model.options import Caches, ModelOptions
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,11 @@ class Setup:
 
     logits: Value  # the recording
     options: ModelOptions
-    context: int  # no position reaches this
+    context: int  # no position reaches this, and every window is shorter
     vocabulary: int  # at most `logits.width`
     max_draws: int
     note: Callable[[str], None]  # tells the operator about slow work, or about a choice made for them
+    least_rows: int = 0  # a step must be able to hold this many, since the model reads each prompt whole
 
 
 class Backend(Protocol):
@@ -29,14 +30,14 @@ class Backend(Protocol):
     precision: str
     processor: str  # with the three above, everything about this back end that decides a result's bits
     page_size: int  # tokens
-    page_bytes: int  # across all layers
-    max_rows: int  # at least `max_draws`
+    cache_bytes: Caches
+    max_rows: int  # at least `max_draws` and `least_rows`
     steps_in_flight: int
 
     def cache_budget(self) -> int:
         """The bytes that the cache may take if the operator has not said."""
 
-    def allocate(self, pages: int) -> None:
+    def allocate(self, units: Caches) -> None:
         """Make the cache. Called once, before any step."""
 
     def forward(self, batch: Batch) -> None:

@@ -5,16 +5,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from nextok_model.errors import LoadError
+from nextok_model.options import Pooling
 
 Setting = TypeVar("Setting", int, float, str, bool)
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json_value(path: Path) -> Any:
     try:
-        value = json.loads(path.read_bytes())
+        return json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
         raise LoadError(f"cannot read {path}: {error}") from None
-    if not isinstance(value, dict):
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    if not isinstance(value := read_json_value(path), dict):
         raise LoadError(f"{path} does not hold a JSON object")
     return value
 
@@ -22,8 +26,15 @@ def read_json(path: Path) -> dict[str, Any]:
 class Config:
     """Settings by name. A null counts as absent, as it does for transformers."""
 
-    def __init__(self, values: dict[str, Any]) -> None:
-        self.values = {name: value for name, value in values.items() if value is not None}
+    def __init__(self, given: dict[str, Any], pooling: Pooling | None = None, served: int | None = None) -> None:
+        self.given = given
+        self.values = {name: value for name, value in given.items() if value is not None}
+        self.pooling = pooling  # if the checkpoint is for embeddings
+        self.served = served  # the context that the operator asked for
+
+    def merged(self, defaults: dict[str, Any] | None = None, overrides: dict[str, Any] | None = None) -> "Config":
+        """A null that was given overrides its default."""
+        return Config((defaults or {}) | self.given | (overrides or {}), self.pooling, self.served)
 
     def __contains__(self, name: str) -> bool:
         return name in self.values
@@ -44,6 +55,12 @@ class Config:
         if value < 1:
             raise LoadError(f"config.json: {name!r} must be positive, not {value}")
         return value
+
+    def items(self, name: str, kind: type[Setting], length: int | None = None) -> list[Setting]:
+        values = self.values.get(name, [])
+        if not isinstance(values, list) or length not in (None, len(values)):
+            raise LoadError(f"config.json: {name!r} must be a list" + (f" of {length} items" if length else ""))
+        return [Config({name: value}).need(name, kind) for value in values]
 
     def section(self, name: str) -> "Config":
         values = self.values.get(name, {})

@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
+from operator import itemgetter
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
 
-from nextok_model.checkpoint.config import read_json
+from nextok_model.checkpoint.config import Config, read_json
 from nextok_model.errors import LoadError
 
 _DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
@@ -21,16 +23,19 @@ class Weight:
     dtype: torch.dtype | None  # None for a type that we cannot compute with
     read: Callable[[], torch.Tensor]  # the result may be a strided view of the file
 
-    def transposed(self) -> "Weight":
-        return Weight(self.shape[::-1], self.dtype, lambda: self.read().T)
+    def map(self, change: Callable[[torch.Tensor], torch.Tensor]) -> "Weight":
+        """The weight as `change` will make it, once it is read."""
+        shape = change(torch.empty(self.shape, device="meta")).shape
+        return Weight(tuple(shape), self.dtype, lambda: change(self.read()))
 
     def split(self, *sizes: int) -> list["Weight"]:
         """Consecutive runs of rows."""
+        ends = list(accumulate(sizes))
+        return [self.map(itemgetter(slice(end - size, end))) for size, end in zip(sizes, ends, strict=True)]
 
-        def part(index: int) -> torch.Tensor:
-            return torch.split(self.read(), list(sizes))[index]
-
-        return [Weight((size, *self.shape[1:]), self.dtype, partial(part, index)) for index, size in enumerate(sizes)]
+    @staticmethod
+    def ones(size: int) -> "Weight":
+        return Weight((size,), torch.float32, partial(torch.ones, size))
 
 
 class Weights:
@@ -40,8 +45,9 @@ class Weights:
         self._left = tensors
 
     @classmethod
-    def open(cls, folder: Path) -> "Weights":
-        tensors = {}
+    def open(cls, folder: Path, config: Config) -> "Weights":
+        block = _fp8_block(config.section("quantization_config"))
+        tensors, fp8 = {}, []
         for path in _shards(folder):
             try:
                 with safe_open(path, "pt") as shard:
@@ -49,9 +55,19 @@ class Weights:
                         header = shard.get_slice(name)
                         dtype = _DTYPES.get(header.get_dtype())
                         tensors[name] = Weight(tuple(header.get_shape()), dtype, partial(_read, path, name))
+                        fp8 += [name] if header.get_dtype() == "F8_E4M3" else []
             except (SafetensorError, OSError) as error:
                 raise LoadError(f"{path} is missing, truncated or damaged; download it again ({error})") from None
-        return cls(tensors)
+        for name in fp8:
+            scales = tensors.pop(f"{name}_scale_inv", None) or tensors.pop(f"{name}_scale", None)
+            if scales and len(tensors[name].shape) == 2:
+                tensors[name] = Weight(
+                    tensors[name].shape, torch.bfloat16, partial(_widen, tensors[name], scales, block)
+                )
+        weights = cls(tensors)
+        if fp8:  # scales for rounding activations, which we either do not round or scale token by token
+            weights.skip(r".*\.(input_scale(_ub)?|activation_scale|[qkv]_scale|kv_scale)")
+        return weights
 
     def __contains__(self, name: str) -> bool:
         return name in self._left
@@ -65,7 +81,7 @@ class Weights:
                 f"the tensor {name!r} has shape {list(weight.shape)}, but config.json implies {list(shape)}"
             )
         if weight.dtype is None:
-            raise LoadError(f"the tensor {name!r} is not float32, float16 or bfloat16; use an unquantised checkpoint")
+            raise LoadError(f"the tensor {name!r} is of a type that is not read; use an unquantised checkpoint")
         return weight
 
     def take_output_layer(self, name: str, embedding: Weight, tied: bool) -> Weight:
@@ -85,11 +101,36 @@ class Weights:
             raise LoadError(f"the checkpoint has the unexpected tensor {min(self._left)!r}{more}")
 
 
+def _fp8_block(quantization: Config) -> list[int]:
+    """The shape of the blocks that share a scale, if the config gives one. Refuses any quantisation but FP8."""
+    method = quantization.get("quant_method", "unnamed")
+    kind = quantization.get("format", "") or quantization.get("quant_algo", "")
+    fp8 = method in ("fp8", "fbgemm_fp8") or kind in ("float-quantized", "naive-quantized", "FP8")
+    if quantization.values and not fp8:
+        raise LoadError(
+            f"the checkpoint is quantised with {method}, which is not read; use its unquantised or FP8 safetensors "
+            "version, with --quantize int8 or int4 to make it smaller"
+        )
+    return quantization.items("weight_block_size", int)
+
+
+def _widen(weight: Weight, scales: Weight, block: list[int]) -> torch.Tensor:
+    """There is a scale for the whole FP8 matrix, for each of its rows, or for each block."""
+    factors = scales.read().float().reshape(scales.shape[0] if scales.shape else 1, -1)
+    for axis, size in enumerate(weight.shape):
+        if factors.shape[axis] > 1:
+            each = block[axis] if block else -(-size // factors.shape[axis])
+            factors = factors.repeat_interleave(each, axis).narrow(axis, 0, size)
+    return weight.read().float() * factors
+
+
 def _shards(folder: Path) -> list[Path]:
     if (single := folder / "model.safetensors").exists():
         return [single]
     if not (index := folder / "model.safetensors.index.json").exists():
-        raise LoadError(f"{folder} has no model.safetensors; pickled, GGUF and other formats are not read")
+        raise LoadError(
+            f"{folder} has no model.safetensors; pickled and GGUF files are not read, so use a safetensors version"
+        )
     shards = read_json(index).get("weight_map")
     if not isinstance(shards, dict):
         raise LoadError(f"{index} has no weight_map")

@@ -1,5 +1,7 @@
 """GPT-2: learned positions, layer norm before each block, and a plain two-layer feed-forward network."""
 
+import torch
+
 from nextok_model import ops
 from nextok_model.checkpoint.config import Config
 from nextok_model.checkpoint.weights import Weight, Weights
@@ -24,7 +26,7 @@ def gpt2(config: Config, weights: Weights) -> Model:
 
     def dense(name: str, inputs: int, outputs: int) -> tuple[Weight, Weight]:
         """GPT-2 stores its matrices as [inputs, outputs]."""
-        return weights.take(f"{name}.weight", inputs, outputs).transposed(), weights.take(f"{name}.bias", outputs)
+        return weights.take(f"{name}.weight", inputs, outputs).map(torch.t), weights.take(f"{name}.bias", outputs)
 
     def attend(x: Value, name: str) -> Value:
         matrices, biases = (part.split(width, width, width) for part in dense(f"{name}.c_attn", width, 3 * width))
@@ -37,10 +39,13 @@ def gpt2(config: Config, weights: Weights) -> Model:
 
     tokens = weights.take(f"{root}wte.weight", config.size("vocab_size"), width)
     positions = weights.take(f"{root}wpe.weight", context, width)
-    x = ops.embed(tokens) + ops.embed_position(positions)
+    x = ops.embed(tokens) + ops.embed(positions, by="position")
     for index in range(config.size("n_layer")):
         layer = f"{root}h.{index}"
         x = x + attend(norm(x, f"{layer}.ln_1"), f"{layer}.attn")
         x = x + feed_forward(norm(x, f"{layer}.ln_2"), f"{layer}.mlp")
+    x = norm(x, f"{root}ln_f")
+    if config.pooling:
+        return Model(ops.pool(x, config.pooling), context, "embed")
     output = weights.take_output_layer("lm_head.weight", tokens, config.get("tie_word_embeddings", True))
-    return Model(ops.linear(norm(x, f"{root}ln_f"), output), context)
+    return Model(ops.linear(x, output), context)

@@ -1,46 +1,59 @@
-"""Llama: rotary positions, RMS norm, grouped queries and a gated feed-forward network."""
+"""Llama and its close relatives: rotary positions, RMS norm, grouped queries and a gated feed-forward network."""
+
+from typing import Any
 
 from nextok_model import ops
 from nextok_model.checkpoint.config import Config
 from nextok_model.checkpoint.weights import Weights
-from nextok_model.families.activations import activation_kind
+from nextok_model.families.decoder import FULL, SLIDING, Decoder
 from nextok_model.families.rotary import read_rotary
 from nextok_model.ops import Model, Value
 
+# What each relative assumes where its config is silent. The settings that begin with an underscore are our own.
+_QWEN = {"use_sliding_window": False, "sliding_window": 4096}
+RELATIVES: dict[str, dict[str, Any]] = {
+    "llama": {"use_sliding_window": False},
+    "mistral": {"sliding_window": 4096},
+    "phi3": {"rms_norm_eps": 1e-5, "_fused": True},
+    "qwen2": _QWEN | {"max_window_layers": 28, "_input_bias": True},
+    "qwen3": _QWEN | {"max_window_layers": 28, "head_dim": 128, "_head_norm": True},
+    "qwen3_moe": _QWEN | {"_head_norm": True, "_experts": True},
+}
+
 
 def llama(config: Config, weights: Weights) -> Model:
-    width, inner = config.size("hidden_size"), config.size("intermediate_size")
-    heads = config.size("num_attention_heads")
-    key_heads = config.size("num_key_value_heads", heads)
-    head_size = config.size("head_dim", width // heads)
-    activation = activation_kind(config.get("hidden_act", "silu"))
-    rotary, context = read_rotary(config, head_size)
-    weights.skip(r".*\.rotary_emb\.inv_freq")  # older checkpoints store what the config already implies
+    config = config.merged(defaults=RELATIVES[config.need("model_type", str)])
+    decoder = Decoder(config, weights)
+    size, biased = decoder.head_size, config.get("attention_bias", False)
+    rotary, context = read_rotary(config, size)
+    slides = config.get("use_sliding_window", True)
+    # Qwen3's mixture of experts has this setting too, and ignores it.
+    unwindowed = 0 if "_experts" in config else config.get("max_window_layers", 0)
+    kinds = [SLIDING if slides and index >= unwindowed else FULL for index in range(len(decoder.layers))]
 
-    def norm(x: Value, name: str) -> Value:
-        return ops.rms_norm(x, weights.take(f"{name}.weight", width), config.get("rms_norm_eps", 1e-6))
+    def attend(x: Value, name: str, window: int | None) -> Value:
+        widths = {"q": decoder.heads * size, "k": decoder.key_heads * size, "v": decoder.key_heads * size}
+        if "_fused" in config:
+            queries, keys, values = decoder.fused(x, f"{name}.qkv_proj", *widths.values())
+        else:
+            queries, keys, values = (
+                decoder.dense(x, f"{name}.{part}_proj", width, biased or "_input_bias" in config)
+                for part, width in widths.items()
+            )
+        queries = decoder.placed(queries, rotary, size, f"{name}.q_norm" if "_head_norm" in config else None)
+        keys = decoder.placed(keys, rotary, size, f"{name}.k_norm" if "_head_norm" in config else None)
+        return decoder.dense(ops.attention(queries, keys, values, size, window), f"{name}.o_proj", x.width, biased)
 
-    def dense(x: Value, name: str, outputs: int, biased: bool) -> Value:
-        bias = weights.take(f"{name}.bias", outputs) if biased else None
-        return ops.linear(x, weights.take(f"{name}.weight", outputs, x.width), bias)
+    def feed_forward(x: Value, name: str, index: int) -> Value:
+        skipped = index in config.items("mlp_only_layers", int) or (index + 1) % config.size("decoder_sparse_step", 1)
+        if "_experts" not in config or skipped:
+            return decoder.feed_forward(x, name, config.size("intermediate_size"), config.get("mlp_bias", False))
+        scores = decoder.dense(x, f"{name}.gate", config.size("num_local_experts", config.get("num_experts", 128)))
+        chosen, renormalized = config.size("num_experts_per_tok"), config.get("norm_topk_prob", False)
+        return decoder.experts(x, scores, f"{name}.experts", chosen, renormalized)
 
-    def attend(x: Value, name: str) -> Value:
-        biased = config.get("attention_bias", False)
-        queries = ops.rope(dense(x, f"{name}.q_proj", heads * head_size, biased), rotary)
-        keys = ops.rope(dense(x, f"{name}.k_proj", key_heads * head_size, biased), rotary)
-        values = dense(x, f"{name}.v_proj", key_heads * head_size, biased)
-        return dense(ops.attention(queries, keys, values, head_size), f"{name}.o_proj", width, biased)
-
-    def feed_forward(x: Value, name: str) -> Value:
-        biased = config.get("mlp_bias", False)
-        gate = ops.activate(dense(x, f"{name}.gate_proj", inner, biased), activation)
-        return dense(gate * dense(x, f"{name}.up_proj", inner, biased), f"{name}.down_proj", width, biased)
-
-    tokens = weights.take("model.embed_tokens.weight", config.size("vocab_size"), width)
-    x = ops.embed(tokens)
-    for index in range(config.size("num_hidden_layers")):
-        layer = f"model.layers.{index}"
-        x = x + attend(norm(x, f"{layer}.input_layernorm"), f"{layer}.self_attn")
-        x = x + feed_forward(norm(x, f"{layer}.post_attention_layernorm"), f"{layer}.mlp")
-    output = weights.take_output_layer("lm_head.weight", tokens, config.get("tie_word_embeddings", False))
-    return Model(ops.linear(norm(x, "model.norm"), output), context)
+    x = ops.embed(decoder.tokens)
+    for index, (layer, kind) in enumerate(zip(decoder.layers, decoder.layer_types(kinds, SLIDING), strict=True)):
+        x = x + attend(decoder.norm(x, f"{layer}.input_layernorm"), f"{layer}.self_attn", decoder.window(kind))
+        x = x + feed_forward(decoder.norm(x, f"{layer}.post_attention_layernorm"), f"{layer}.mlp", index)
+    return decoder.finish(x, context)

@@ -8,38 +8,52 @@ from nextok_model.checkpoint.config import Config
 from nextok_model.errors import LoadError
 from nextok_model.ops import Rotary
 
+_KINDS = "default, linear, llama3, yarn, longrope, proportional"
+
 
 def read_rotary(config: Config, head_size: int) -> tuple[Rotary, int]:
     """The rotation, and the context that it serves."""
     # Newer configs keep everything in rope_parameters; older ones have rope_theta beside rope_scaling.
-    rope = Config(config.values | (config.section("rope_scaling").values or config.section("rope_parameters").values))
-    rope.only("partial_rotary_factor", 1.0)
+    rope = config.merged(overrides=config.section("rope_scaling").values or config.section("rope_parameters").values)
+    kind = rope.get("rope_type", rope.get("type", "default"))
     base, context = rope.get("rope_theta", 10000.0), config.size("max_position_embeddings")
+    rotated = int(head_size * rope.get("partial_rotary_factor", 1.0))
+    size = head_size if kind == "proportional" else rotated
     # float32, as in training: at long positions the last bit of a frequency shows in the angle.
-    frequencies = 1.0 / base ** (torch.arange(0, head_size, 2, dtype=torch.float32) / head_size)
-    original = rope.size("original_max_position_embeddings", context)
+    frequencies = 1.0 / base ** (torch.arange(0, size, 2, dtype=torch.float32) / size)
+    original = config.size("original_max_position_embeddings", rope.size("original_max_position_embeddings", context))
     scale = 1.0
 
-    # Each scheme slows some frequencies by `factor`; `kept` is the share of each that is left as it was.
-    match kind := rope.get("rope_type", rope.get("type", "default")):
+    def slowed(factor: float, kept: torch.Tensor) -> torch.Tensor:
+        """`kept` is the share of each frequency that is left as it was."""
+        return frequencies * kept + frequencies / factor * (1 - kept)
+
+    match kind:
         case "default":
-            return Rotary(tuple(frequencies.tolist())), context
+            pass
         case "linear":
-            factor, kept = rope.need("factor", float), torch.zeros(())
+            frequencies /= rope.need("factor", float)
+        case "proportional":
+            frequencies /= rope.get("factor", 1.0)
+            frequencies[rotated // 2 :] = 0
         case "llama3":
-            factor = rope.need("factor", float)
             low, high = rope.need("low_freq_factor", float), rope.need("high_freq_factor", float)
             turns = original * frequencies / math.tau
-            kept = ((turns - low) / (high - low)).clamp(0, 1)
-        case "yarn":
+            frequencies = slowed(rope.need("factor", float), ((turns - low) / (high - low)).clamp(0, 1))
+        case "yarn" if "long_factor" not in rope:
             factor = rope.get("factor", context / original)
-            kept, scale = _yarn(rope, head_size, base, original, factor)
-            context = max(context, int(original * factor))
+            kept, scale = _yarn(rope, size, base, original, factor)
+            frequencies, context = slowed(factor, kept), max(context, int(original * factor))
+        case "longrope" | "su" | "yarn":
+            # Changing factors as a sequence grows would make its cached keys wrong, so the served context decides.
+            factor = max(rope.get("factor", context / original), 1)
+            scale = rope.get("attention_factor", math.sqrt(1 + math.log(factor) / math.log(original)))
+            long = (config.served or 0) > original
+            frequencies /= torch.tensor(rope.items("long_factor" if long else "short_factor", float, size // 2))
+            context = context if long else original
         case _:
-            raise LoadError(
-                f"config.json: rope type {kind!r} is not supported; these are: default, linear, llama3, yarn"
-            )
-    return Rotary(tuple((frequencies * kept + frequencies / factor * (1 - kept)).tolist()), scale), context
+            raise LoadError(f"config.json: rope type {kind!r} is not supported; these are: {_KINDS}")
+    return Rotary(tuple(frequencies.tolist()), scale), context
 
 
 def _yarn(rope: Config, head_size: int, base: float, original: int, factor: float) -> tuple[torch.Tensor, float]:

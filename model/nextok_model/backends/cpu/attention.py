@@ -18,6 +18,7 @@ from nextok_model.backends.cpu.compiler import inline, primitive
 from nextok_model.backends.cpu.formats import padded
 from nextok_model.backends.cpu.pointers import Bytes, Words, prefetch, read, share, view
 from nextok_model.backends.cpu.product import rounding_scale
+from nextok_model.backends.cpu.rowwise import Norm, normalise, store_exactly
 from nextok_model.backends.cpu.target import HOST, LANES, LINE
 from nextok_model.backends.cpu.tiles import BLOCK, BLOCK_PAGES, MAX_HEAD_SIZE, PAGE, QUERY_STRIDE, emit_mix, emit_scores
 from nextok_model.backends.cpu.vectors import (
@@ -44,10 +45,10 @@ _WEIGHT_LIMIT, _VALUE_LIMIT = 8191.0, 4094.0
 _NOTHING = -1e30  # the maximum before any position is seen
 _WORK = MAX_HEAD_SIZE + 4 * LANES  # floats of scratch for one head's vector
 
-# A piece is a few consecutive rows of one span; a task is one piece for one key head. A piece whose STRETCH is not -1
-# covers that stretch alone and leaves its states at PARTIAL, for `merge`.
-ROW, COUNT, POSITION, TABLE, STRETCH_INDEX, PARTIAL = range(6)
-PIECE = 6
+# A piece is a few consecutive rows of one span, which see no position from END on. A task is one piece for one key
+# head. A piece whose STRETCH_INDEX is not -1 covers that stretch alone, and leaves its states at PARTIAL for `merge`.
+ROW, COUNT, POSITION, END, TABLE, STRETCH_INDEX, PARTIAL = range(7)
+PIECE = 7
 
 
 class Shape(NamedTuple):
@@ -77,18 +78,22 @@ class Attend(NamedTuple):
     shape: Shape
     scale: float  # for scores in base 2
     window: int
+    causal: bool
     x: Floats  # [rows][x_stride]: queries, keys, values
     x_stride: int
-    rotation: Floats  # [position][cosine or sine][size / 2]
-    rotates: bool
+    query_norm: Norm
+    key_norm: Norm
+    value_norm: Norm
+    rotation: Floats  # [position][cosine or sine][pairs]
+    pairs: int
     cache: Words  # holds the address of this layer's part of the first page
-    page_bytes: int
+    page_bytes: Words
     rows: Words
     positions: Integers
     slots: Integers
     pages: Integers
     pieces: Integers
-    merges: Integers  # pieces whose STRETCH is their number of stretches
+    merges: Integers  # pieces whose STRETCH_INDEX is their number of stretches
     partials: Floats  # [PARTIAL + stretch * COUNT + row of the piece][query head] states
     out: Floats
     out_stride: int
@@ -106,21 +111,16 @@ def _mix(context: Any, builder: Any, signature: Any, *arguments: Any) -> None:
 
 
 @inline
-def _fetch(job: Attend, row: int, head: int, rotate: bool, work: Floats) -> None:
-    """Copy one head's vector and end it with zeros. Whole vectors overrun, so the order of the stores matters."""
-    size, half = job.shape.size, job.shape.size // 2
-    x = job.x[row * job.x_stride + head * size :]
-    if rotate:
-        turn = job.rotation[job.positions[row] * size :]
-        for index in range(0, half, LANES):
-            store(work, index, load(x, index) * load(turn, index) - load(x, half + index) * load(turn, half + index))
-        for index in range(0, half, LANES):
-            turned = load(x, half + index) * load(turn, index) + load(x, index) * load(turn, half + index)
-            store(work, half + index, turned)
-    else:
-        for index in range(0, size, LANES):
-            store(work, index, load(x, index))
-    store(work, size, splat(0.0))
+def _fetch(job: Attend, row: int, head: int, norm: Norm, pairs: int, work: Floats) -> None:
+    """One head's vector, normalised and rotated, and filled up with zeros."""
+    normalise(norm, job.x[row * job.x_stride + head * job.shape.size :], work)
+    turn = job.rotation[job.positions[row] * 2 * pairs :]
+    for index in range(0, pairs, LANES):
+        first, second = load(work, index), load(work, pairs + index)
+        cosine, sine = load(turn, index), load(turn, pairs + index)
+        inside = lane_numbers() < pairs - index
+        store(work, index, where(inside, first * cosine - second * sine, first))
+        store(work, pairs + index, where(inside, second * cosine + first * sine, load(work, pairs + index)))
 
 
 @inline
@@ -132,7 +132,7 @@ def _round(work: Floats, size: int, inverse: float, out: Bytes) -> None:
 def keep_queries(record: int, task: int, tasks: int, scratch: int) -> None:
     job = read(Attend, record)
     for head in range(job.shape.key_heads * job.shape.group):
-        _fetch(job, job.rows[0] - 1, head, job.rotates != 0, job.last_queries[head * job.shape.size :])
+        _fetch(job, job.rows[0] - 1, head, job.query_norm, job.pairs, job.last_queries[head * job.shape.size :])
 
 
 def cached_keys(shape: Shape, pages: Bytes) -> Floats:
@@ -151,16 +151,16 @@ def write_cache(record: int, task: int, tasks: int, scratch: int) -> None:
     for head in range(shape.key_heads):
         for row in range(first, last):
             page, slot = divmod(job.slots[row], PAGE)
-            place = view(job.cache[0] + page * job.page_bytes + head * shape.head_bytes, np.uint8)
+            place = view(job.cache[0] + page * job.page_bytes[0] + head * shape.head_bytes, np.uint8)
             scales = view(place[shape.scales_at :], np.float32)
 
-            _fetch(job, row, shape.key_heads * shape.group + head, job.rotates != 0, work)
+            _fetch(job, row, shape.key_heads * shape.group + head, job.key_norm, job.pairs, work)
             scales[slot] = rounding_scale(work, shape.size, 32767.0)
             _round(work, shape.size, 1 / scales[slot], rounded)
             for pair in range((shape.size + 1) // 2):
                 view(place, np.int32)[pair * PAGE + slot] = view(rounded, np.int32)[pair]
 
-            _fetch(job, row, shape.key_heads * (shape.group + 1) + head, False, work)
+            _fetch(job, row, shape.key_heads * (shape.group + 1) + head, job.value_norm, 0, work)
             scales[PAGE + slot] = math.log2(max(rounding_scale(work, shape.size, _VALUE_LIMIT), 2.0**-40))
             scales[2 * PAGE + slot] = 2.0 ** -float(scales[PAGE + slot])
             _round(work, shape.size, scales[2 * PAGE + slot], rounded)
@@ -197,11 +197,7 @@ def _merge(shape: Shape, state: Floats, addition: Floats) -> None:
 @inline
 def _write_out(job: Attend, state: Floats, row: int, head: int) -> None:
     size, factor = job.shape.size, np.float32(1 / total(load(state, job.shape.sums_at)))
-    out, whole = job.out[row * job.out_stride + head * size :], size - size % LANES
-    for index in range(0, whole, LANES):
-        store(out, index, load(state, index) * factor)
-    for index in range(whole, size):
-        out[index] = state[index] * factor
+    store_exactly(job.out[row * job.out_stride + head * size :], state, size, factor)
 
 
 @inline
@@ -240,7 +236,7 @@ def _exponentiate(shape: Shape, addresses: Words, scores: Floats, peak: float, w
 @inline
 def _bounds(job: Attend, piece: Integers) -> tuple[int, int]:
     """The positions that a piece reads, from a block's start."""
-    start, end = max(0, piece[POSITION] + 1 - job.window) // BLOCK * BLOCK, piece[POSITION] + piece[COUNT]
+    start, end = max(0, piece[POSITION] + 1 - job.window) // BLOCK * BLOCK, piece[END]
     if piece[STRETCH_INDEX] < 0:
         return start, end
     return max(start, piece[STRETCH_INDEX] * STRETCH), min(end, (piece[STRETCH_INDEX] + 1) * STRETCH)
@@ -249,10 +245,10 @@ def _bounds(job: Attend, piece: Integers) -> tuple[int, int]:
 @inline
 def _find_block(job: Attend, piece: Integers, head: int, block: int, addresses: Words) -> None:
     """Where the sequence has no page, its nearest one stands in, and is masked."""
-    first, last = max(0, piece[POSITION] + 1 - job.window) // PAGE, (piece[POSITION] + piece[COUNT] - 1) // PAGE
+    first, last = max(0, piece[POSITION] + 1 - job.window) // PAGE, (piece[END] - 1) // PAGE
     for page in range(BLOCK_PAGES):
         number = job.pages[piece[TABLE] + min(max(block // PAGE + page, first), last)]
-        addresses[page] = job.cache[0] + number * job.page_bytes + head * job.shape.head_bytes
+        addresses[page] = job.cache[0] + number * job.page_bytes[0] + head * job.shape.head_bytes
 
 
 def attend(record: int, task: int, tasks: int, scratch: int) -> None:
@@ -267,16 +263,17 @@ def attend(record: int, task: int, tasks: int, scratch: int) -> None:
     scores, addresses = work[_WORK:], view(work[_WORK + _ROWS * BLOCK :], np.int64)
     factors = work[_WORK + _ROWS * BLOCK + LANES :]
     peaks, weights = factors[LANES:], view(factors[2 * LANES :], np.uint8)
-    queries = view(work[_WORK + 256 * _ROWS :], np.uint8)  # each is followed by its scale and its position
+    queries = view(work[_WORK + 256 * _ROWS :], np.uint8)  # each is followed by its scale and the last position it sees
     states = view(queries[count * QUERY_STRIDE :], np.float32)
     totals = states[count * size :]
     for query in range(count):
         token, member = divmod(query, shape.group)
-        _fetch(job, piece[ROW] + token, head * shape.group + member, job.rotates != 0, work)
+        _fetch(job, piece[ROW] + token, head * shape.group + member, job.query_norm, job.pairs, work)
         scale = rounding_scale(work, shape.size, 32767.0)
         _round(work, shape.size, 1 / scale, queries[query * QUERY_STRIDE :])
         trailer = queries[(query + 1) * QUERY_STRIDE - LINE :]
-        view(trailer, np.float32)[0], view(trailer, np.int32)[1] = scale * job.scale, piece[POSITION] + token
+        view(trailer, np.float32)[0] = scale * job.scale
+        view(trailer, np.int32)[1] = piece[POSITION] + token if job.causal else piece[END] - 1
 
     next_head, next_index = divmod((task + 1) % tasks, tasks // shape.key_heads)
     next_piece = job.pieces[next_index * PIECE :]

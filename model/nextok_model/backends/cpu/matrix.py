@@ -1,5 +1,6 @@
 """Packing a weight matrix into its format, and reading a row back out of it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,14 +31,15 @@ from nextok_model.backends.cpu.vectors import (
     where,
 )
 from nextok_model.batch import Floats, Integers
+from nextok_model.checkpoint.weights import Weight
 
 STRIPS = HOST.product_strips
-_SLAB = 512  # rows widened to float32 at a time
+_SLAB = 128  # rows widened to float32 at a time
 
 
 class Matrix(NamedTuple):
-    data: Bytes  # [panel][group]
-    units: int
+    data: Bytes  # [expert, if there are several][panel][group]
+    units: int  # of one expert
     groups: int
     group_size: int
     group_bytes: int
@@ -51,12 +53,13 @@ class Matrix(NamedTuple):
     balance: Floats
 
 
-def pack(parts: list[torch.Tensor], gated: bool, bits: int, balance: torch.Tensor | None) -> Matrix:
-    """`parts` are [outputs, inputs]. They are stacked, or if gated take turns strip by strip."""
-    form, inputs = Format(bits, HOST), padded(parts[0].shape[1], RUN)
-    outputs = 2 * padded(len(parts[0]), LANES) if gated else padded(sum(map(len, parts)), UNIT)
+def pack(experts: Sequence[Sequence[Weight]], gated: bool, bits: int, balance: torch.Tensor | None) -> Matrix:
+    """Each expert's weights are [outputs, inputs]. They are stacked, or if gated take turns strip by strip."""
+    heights = [weight.shape[0] for weight in experts[0]]
+    form, inputs = Format(bits, HOST), padded(experts[0][0].shape[1], RUN)
+    outputs = 2 * padded(heights[0], LANES) if gated else padded(sum(heights), UNIT)
     size = form.group_size(inputs)
-    data = zeros(outputs // (STRIPS * LANES) * inputs // size * form.group_bytes(size), np.uint8)
+    data = zeros(len(experts) * outputs // (STRIPS * LANES) * inputs // size * form.group_bytes(size), np.uint8)
     factors = np.ones(inputs, np.float32)
     if balance is not None:
         factors[: len(balance)] = balance.numpy()
@@ -64,19 +67,20 @@ def pack(parts: list[torch.Tensor], gated: bool, bits: int, balance: torch.Tenso
     matrix = Matrix(data, *shape, bits, form.input_bits, form.offset, len(form.planes), _fields(form, size), factors)
 
     record = np.fromiter(to_words(matrix), np.int64)
-    slab, scratch = torch.zeros(_SLAB, inputs), zeros(size * LANES, np.float32)
-    if not gated and any(len(part) % LANES for part in parts[:-1]):
-        parts = [torch.cat(parts)]
-    first = 0  # strip
-    for index, part in enumerate(parts):
-        for start in range(0, len(part), _SLAB):
-            rows = part[start : start + _SLAB]
-            strips = padded(len(rows), LANES) // LANES
-            slab[: len(rows), : rows.shape[1]] = rows
-            slab[: len(rows), rows.shape[1] :] = slab[len(rows) : strips * LANES] = 0
-            place = (2 * start // LANES + index, 2) if gated else (first, 1)
-            _pack_strips(record.ctypes.data, slab.data_ptr(), strips, *place, scratch.ctypes.data)
-            first += strips
+    slab, scratch = torch.from_numpy(zeros(_SLAB * inputs, np.float32)).view(_SLAB, -1), zeros(size * LANES, np.float32)
+    for expert, weights in enumerate(experts):
+        parts, first = [weight.read() for weight in weights], expert * outputs // LANES  # strip
+        if not gated and any(height % LANES for height in heights[:-1]):
+            parts = [torch.cat(parts)]
+        for index, part in enumerate(parts):
+            for start in range(0, len(part), _SLAB):
+                rows = part[start : start + _SLAB]
+                strips = padded(len(rows), LANES) // LANES
+                slab[: len(rows), : rows.shape[1]] = rows
+                slab[: len(rows), rows.shape[1] :] = slab[len(rows) : strips * LANES] = 0
+                place = (first + 2 * start // LANES + index, 2) if gated else (first + start // LANES, 1)
+                _pack_strips(record.ctypes.data, slab.data_ptr(), strips, *place, scratch.ctypes.data)
+            first += 0 if gated else len(part) // LANES
     return matrix
 
 

@@ -7,6 +7,7 @@ back with `read`. Each array has by then become a bare pointer, for which `x[i]`
 import operator
 import struct
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
@@ -38,9 +39,14 @@ def zeros(count: int, dtype: type[Element] | np.dtype[Element]) -> NDArray[Eleme
     return np.frombuffer(memory[-memory.ctypes.data % 64 :].data, dtype, count)
 
 
+@cache
+def _field_types(record: type) -> list[Any]:
+    return list(get_type_hints(record).values())
+
+
 def to_words(record: tuple[Any, ...]) -> Iterator[int]:
     """The caller keeps the record, and with it the arrays, alive."""
-    for field, kind in zip(record, get_type_hints(type(record)).values(), strict=True):
+    for field, kind in zip(record, _field_types(type(record)), strict=True):
         if isinstance(field, tuple):
             yield from to_words(field)
         elif isinstance(field, np.ndarray):
@@ -53,7 +59,7 @@ def _numba_type(kind: Any) -> Any:
     if get_origin(kind):
         return types.CPointer(numba.from_dtype(np.dtype(get_args(get_args(kind)[-1])[0])))
     if issubclass(kind, tuple):
-        return types.BaseTuple.from_types([_numba_type(field) for field in get_type_hints(kind).values()], kind)
+        return types.BaseTuple.from_types([_numba_type(field) for field in _field_types(kind)], kind)
     return types.float64 if kind is float else types.int64
 
 

@@ -3,58 +3,64 @@
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
 
 from nextok_model.backends.cpu.compiler import inline, native, primitive
-from nextok_model.backends.cpu.formats import LENGTH_LIMIT, UNIT, Format
+from nextok_model.backends.cpu.formats import LENGTH_LIMIT, UNIT, Format, padded
 from nextok_model.backends.cpu.matrix import STRIPS, Matrix, hadamard
-from nextok_model.backends.cpu.pointers import Bytes, Words, call, prefetch, prefetch_to_write, read, share, view
+from nextok_model.backends.cpu.pointers import Bytes, Words, call, prefetch, prefetch_to_write, read, share, view, zeros
+from nextok_model.backends.cpu.rowwise import NO_NORM, Norm, activate, normalise
 from nextok_model.backends.cpu.target import HOST, LANES, LINE
 from nextok_model.backends.cpu.tiles import emit_product
 from nextok_model.backends.cpu.vectors import (
-    LOG2_E,
-    Vector,
     absolute,
-    exp2,
     fma,
-    lane_numbers,
     largest,
     load,
     maximum,
-    minimum,
     round_product,
     splat,
     store,
     total,
-    where,
 )
-from nextok_model.batch import Floats
-from nextok_model.ops import ActivationKind
+from nextok_model.batch import Floats, Integers
 
 ROWS = HOST.product_rows
 ROW_BLOCK = 144  # a task's inputs stay in the second-level cache while the weights pass
 FEW_ROWS = 4  # for so few, every task rounds the inputs for itself sooner than wait for another core to do it
+_FEW_PADDED = padded(FEW_ROWS, ROWS)
 _INPUT_BLOCK = 1024  # and a block of weights stays there while all of a task's tiles pass
 _NEAR = 1024  # bytes ahead to prefetch when weights are read only once
 
-ACTIVATIONS: tuple[ActivationKind | None, ...] = (None, *get_args(ActivationKind))
-_SILU, _GELU, _GELU_TANH, _RELU = map(ACTIVATIONS.index, ("silu", "gelu", "gelu_tanh", "relu"))
-NO_NORM, RMS_NORM, LAYER_NORM = range(3)
+BLOCK_WORDS = 3
+
+
+class Division(NamedTuple):
+    """How a product's rows are divided. Its tasks are a grid: blocks of rows by runs of units."""
+
+    rows: Words
+    prepare_tasks: Words  # 0 if there are few rows
+    block_count: Words
+    product_tasks: Words
+    blocks: Integers  # [block] (first row, which starts a tile; end; expert)
+    sources: Integers  # for each row, the row of the input that it takes, or -1 if it only fills up a tile
+
+    @staticmethod
+    def empty(rows: int, blocks: int) -> "Division":
+        count, prepare_tasks, block_count, product_tasks = np.split(zeros(4, np.int64), 4)
+        tables = zeros(blocks * BLOCK_WORDS, np.int32), zeros(rows, np.int32)
+        return Division(count, prepare_tasks, block_count, product_tasks, *tables)
 
 
 class Inputs(NamedTuple):
     """A matrix's inputs, and where they go once rounded, in the order that tiles read them."""
 
-    rows: Words
-    x: Floats  # [rows][the matrix's padded inputs], zero past `width`
-    width: int
-    norm: int
-    epsilon: float
-    gain: Floats  # the norm's weight and bias, over the matrix's balance
-    bias: Floats
+    division: Division
+    x: Floats  # [rows][the matrix's padded inputs]
+    norm: Norm  # its gain and bias are divided by the matrix's balance
     matrix: Matrix
     lines: Bytes  # [tile][chunk][row of the tile] lines
     headers: Floats  # [tile][group][row of the tile] (scale, int32 sum)
@@ -62,7 +68,6 @@ class Inputs(NamedTuple):
 
 class Multiply(NamedTuple):
     inputs: Inputs
-    blocks: Words
     tile: int  # the address of its format's `tile_kernel`
     bias: Floats  # in the matrix's order
     activation: int
@@ -84,40 +89,26 @@ def rounding_scale(x: Floats, count: int, most: float) -> float:
 
 
 @inline
-def _normalise(job: Inputs, x: Floats, out: Floats, count: int) -> None:
-    mean, squares = 0.0, splat(0.0)
-    if job.norm == LAYER_NORM:
-        sums = splat(0.0)
-        for index in range(0, count, LANES):
-            sums += load(x, index)
-        mean = total(sums) / job.width
-    for index in range(0, count, LANES):
-        part = where(lane_numbers() < job.width - index, load(x, index) - mean, 0.0)
-        squares = fma(part, part, squares)
-    factor = 1 / math.sqrt(total(squares) / job.width + job.epsilon)
-    for index in range(0, count, LANES):
-        store(out, index, fma((load(x, index) - mean) * factor, load(job.gain, index), load(job.bias, index)))
-
-
-@inline
-def _round_rows(job: Inputs, first: int, last: int, into: Bytes, headers: Floats, scratch: Floats) -> None:
+def _round_rows(job: Inputs, first: int, last: int, origin: int, into: Bytes, headers: Floats, scratch: Floats) -> None:
+    """`origin` is the row that `into` and `headers` start with."""
     matrix, size, bits = job.matrix, job.matrix.group_size, job.matrix.input_bits
     count = matrix.groups * size
     for row in range(first, last):
-        x, work = job.x[row * count :], scratch
+        if job.division.sources[row] < 0:
+            continue
+        x, work = job.x[job.division.sources[row] * count :], scratch
         # Much of this was written by other cores, and asking for it all at once hides their distance.
         for index in range(0 if row == first else count, count * min(2, last - row), LANES):
             prefetch(x[index:])
-        if job.norm != NO_NORM:
-            _normalise(job, x, work, count)
-        elif matrix.bits <= 8:
-            for index in range(0, count, LANES):
-                store(work, index, load(x, index))
-        else:
+        if job.norm.kind == NO_NORM and job.norm.size == count and matrix.bits > 8:
             work = x
+        else:
+            normalise(job.norm, x, work)
+            for index in range(-(-job.norm.size // LANES) * LANES, count, LANES):
+                store(work, index, splat(0.0))
         if matrix.bits <= 8:
             hadamard(work, count)
-        tile, place = divmod(row, ROWS)
+        tile, place = divmod(row - origin, ROWS)
         lines = into[tile * ROWS * (count * bits >> 3) + place * LINE :]
         for group in range(matrix.groups):
             scale = 1.0 if bits == 32 else rounding_scale(work[group * size :], size, (1 << bits - 1) - 1)
@@ -143,8 +134,8 @@ def _round_rows(job: Inputs, first: int, last: int, into: Bytes, headers: Floats
 def prepare(record: int, task: int, tasks: int, scratch: int) -> None:
     """For more than FEW_ROWS. Rows are divided as `multiply` divides them, so most stay with one core."""
     job = read(Inputs, record)
-    first, last = share(job.rows[0], task, tasks)
-    _round_rows(job, first, last, job.lines, job.headers, view(scratch, np.float32))
+    first, last = share(job.division.rows[0], task, tasks)
+    _round_rows(job, first, last, 0, job.lines, job.headers, view(scratch, np.float32))
 
 
 @primitive(lambda bits, *arguments: types.void)
@@ -166,20 +157,6 @@ def tile_kernel(bits: int) -> int:
 
 
 @inline
-def _activate(x: Vector, kind: int) -> Vector:
-    if kind == _RELU:
-        return maximum(x, 0.0)
-    if kind == _GELU:
-        # The normal distribution's tail, by Abramowitz and Stegun's formula 26.2.17.
-        t = 1.0 / fma(absolute(x), 0.2316419, 1.0)
-        series = fma(fma(fma(fma(t, 1.330274429, -1.821255978), t, 1.781477937), t, -0.356563782), t, 0.319381530)
-        tail = series * t * exp2(x * x * (-0.5 * LOG2_E)) * (1 / math.sqrt(2 * math.pi))
-        return x * where(x < 0.0, tail, 1.0 - tail)
-    slope = x * fma(x * x, 0.044715, 1.0) * math.sqrt(8 / math.pi) if kind == _GELU_TANH else x
-    return x / (1.0 + exp2(minimum(slope * -LOG2_E, 100.0)))
-
-
-@inline
 def _finish(job: Multiply, sums: Floats, unit: int, first: int, last: int) -> None:
     """Write out one unit's outputs, and clear its sums for the next."""
     for row in range(first, last):
@@ -189,11 +166,11 @@ def _finish(job: Multiply, sums: Floats, unit: int, first: int, last: int) -> No
         store(here, 0, splat(0.0))
         store(here, LANES, splat(0.0))
         if job.activation:
-            left = _activate(left, job.activation)
+            left = activate(left, job.activation)
             if job.gated:
                 left *= right
             else:
-                right = _activate(right, job.activation)
+                right = activate(right, job.activation)
         place = row * job.stride + unit * (LANES if job.gated else UNIT)
         store(job.out, place, left + load(job.residual, place) if job.has_residual else left)
         if not job.gated:
@@ -202,47 +179,47 @@ def _finish(job: Multiply, sums: Floats, unit: int, first: int, last: int) -> No
 
 
 def scratch_bytes(inputs: int) -> int:
-    return 4 * (ROW_BLOCK * UNIT + (ROWS + 2) * inputs)
+    return 4 * (ROW_BLOCK * UNIT + (_FEW_PADDED + 2) * inputs)
 
 
 def multiply(record: int, task: int, tasks: int, scratch: int) -> None:
-    """The tasks are a grid: blocks of rows by runs of units."""
     job = read(Multiply, record)
-    matrix, rows, blocks, sums = job.inputs.matrix, job.inputs.rows[0], job.blocks[0], view(scratch, np.float32)
-    block, run = divmod(task, tasks // blocks)
-    first_tile, last_tile = share(-(-rows // ROWS), block, blocks)
-    first_unit, last_unit = share(matrix.units, run, tasks // blocks)
-    first_row, last_row, passes = first_tile * ROWS, min(rows, last_tile * ROWS), last_tile - first_tile
-    chunks = matrix.group_size * matrix.input_bits // (8 * LINE)
+    matrix, division, sums = job.inputs.matrix, job.inputs.division, view(scratch, np.float32)
+    index, run = divmod(task, tasks // division.block_count[0])
+    block = division.blocks[index * BLOCK_WORDS :]
+    first_row, last_row, expert = block[0], block[1], block[2]
+    first_unit, last_unit = share(matrix.units, run, tasks // division.block_count[0])
+    passes, chunks = -(-(last_row - first_row) // ROWS), matrix.group_size * matrix.input_bits // (8 * LINE)
     groups_at_once, stride = _INPUT_BLOCK // matrix.group_size, -(-LINE // passes)
 
     for index in range(0, (last_row - first_row) * UNIT, LANES):
         store(sums, index, splat(0.0))
-    weights = matrix.data[first_unit * (2 // STRIPS) * matrix.groups * matrix.group_bytes :]
-    all_lines, all_headers = job.inputs.lines, job.inputs.headers
-    if rows <= FEW_ROWS:
+    weights = matrix.data[(expert * matrix.units + first_unit) * (2 // STRIPS) * matrix.groups * matrix.group_bytes :]
+    all_lines = job.inputs.lines[first_row * matrix.groups * chunks * LINE :]
+    all_headers = job.inputs.headers[2 * first_row * matrix.groups :]
+    if not division.prepare_tasks[0]:
         for line in range(0, _NEAR, LINE):
             prefetch(weights[line:])
-        count = matrix.groups * matrix.group_size
-        all_lines, all_headers = view(sums[ROWS * UNIT + count :], np.uint8), sums[ROWS * UNIT + count * (ROWS + 1) :]
-        _round_rows(job.inputs, 0, rows, all_lines, all_headers, sums[ROWS * UNIT :])
+        work, count = sums[ROW_BLOCK * UNIT :], matrix.groups * matrix.group_size
+        all_lines, all_headers = view(work[count:], np.uint8), work[count * (1 + _FEW_PADDED) :]
+        _round_rows(job.inputs, first_row, last_row, first_row, all_lines, all_headers, work)
     for unit in range(first_unit, last_unit):
         for strip in range(0, 2, STRIPS):
             for group in range(0, matrix.groups, groups_at_once):
                 groups = min(groups_at_once, matrix.groups - group)
                 size = groups * matrix.group_bytes
-                for tile in range(first_tile, last_tile):
-                    # Each pass over this block fetches its share of the next, so memory and arithmetic overlap.
-                    done, count = tile - first_tile, min(ROWS, rows - tile * ROWS)
-                    ahead = weights[_NEAR if passes == 1 else size + done * stride * (size // LINE) :]
-                    if group == 0:
-                        for row in range(tile * ROWS, tile * ROWS + count):
-                            place = row * job.stride + unit * (LANES if job.gated else UNIT)
-                            prefetch_to_write(job.out[place:])
-                            prefetch_to_write(job.out[place + LANES :])
+                for tile in range(passes):
+                    top = first_row + tile * ROWS
+                    count = min(ROWS, last_row - top)
+                    for row in range(top, top + (count if group == 0 else 0)):
+                        place = row * job.stride + unit * (LANES if job.gated else UNIT)
+                        prefetch_to_write(job.out[place:])
+                        prefetch_to_write(job.out[place + LANES :])
+                    # Each pass over these weights fetches its share of the next, so memory and arithmetic overlap.
+                    ahead = weights[_NEAR if passes == 1 else size + tile * stride * (size // LINE) :]
                     start = (tile * matrix.groups + group) * ROWS
                     lines, headers = all_lines[start * chunks * LINE :], all_headers[2 * start :]
-                    into = sums[done * ROWS * UNIT + strip * LANES :]
+                    into = sums[tile * ROWS * UNIT + strip * LANES :]
                     call(job.tile, count, lines, headers, weights, groups, chunks, into, ahead, stride)
                 weights = weights[size:]
         _finish(job, sums, unit, first_row, last_row)

@@ -24,7 +24,7 @@ Kernel = Callable[[int, int, int, int], None]
 # An instruction is four words: kernel, record, the address of a count, and how many tasks there are for each of those.
 _INSTRUCTION = 4
 # Words of the team's shared state, 128 bytes apart where different threads write them. The ticket is the number of
-# instructions opened so far | the open one's tasks. Each thread's claim is such a number | the tasks taken from its run.
+# instructions opened so far | the open one's tasks. A thread's claim is such a number | the tasks taken from its run.
 _TICKET, _CURRENT, _THREADS, _DONE, _SLEEPERS, _MUTEX, _CONDITION, _CLAIMS, _APART = 0, 1, 2, 16, 32, 48, 64, 80, 16
 _FIELD = 20
 _FIELD_MASK = (1 << _FIELD) - 1
