@@ -116,7 +116,7 @@ class ReferenceBackend:
                 x = inputs[0].float().unflatten(1, (-1, value.size))
                 x = x - x.mean(-1, keepdim=True) if value.centered else x
                 x = (x * (x.square().mean(-1, keepdim=True) + value.epsilon).rsqrt()).to(self._dtype)
-                return (x * self._read(weight) + (self._read(bias) if bias else 0)).flatten(1)
+                return torch.flatten(x * self._read(weight) + (self._read(bias) if bias else 0), 1)
             case ops.Rope(rotary=rotary, head_size=size):
                 cos, sin = self._rotation(rotary)[batch.positions, None].unbind(2)
                 half = len(rotary.frequencies)
