@@ -19,15 +19,16 @@ from nextok.engine.client import EngineClient
 from nextok.errors import RequestError
 from nextok.events import Delta, FinishReason, TokenLogprob
 from nextok.generation import Generation
-from nextok.request import Conversation, Parameters, Prompt, arguments_of, explain, prompt_list
+from nextok.request import Conversation, Parameters, Prompt, Shape, arguments_of, explain, prompt_list
 from nextok.service import Service
+from nextok.vectors import Classification, Classify, Embed, Ranked, Rerank, Rows
 from nextok_model.checkpoint.download import DEFAULT_MODEL, find_model
 from nextok_model.errors import LoadError, NextokError
 from nextok_model.options import ModelOptions
 from nextok_model.step import MAX_TOP_LOGPROBS
 
 Result = TypeVar("Result")
-Checked = TypeVar("Checked", bound=Parameters)
+Checked = TypeVar("Checked", bound=Shape)
 Messages = Sequence[dict[str, Any]]
 
 
@@ -113,6 +114,21 @@ class LLM:
             raise RequestError("a stream holds one reply", "n")
         start = self._chat(prompt, options) if _is_conversation(prompt) else self._completions([prompt], options)[0]
         return self._pieces(self._wait(start()).stream())
+
+    def embed(self, texts: str | Sequence[str], *, dimensions: int | None = None, truncate: bool = False) -> Rows:
+        """A float32 array with a row for each text."""
+        job = _validate(Embed, {"input": texts, "dimensions": dimensions, "truncate": truncate})
+        return self._wait(self._service.vectors_for("embed").embed(job))[0]
+
+    def classify(self, texts: str | Sequence[str | tuple[str, str]], *, truncate: bool = False) -> list[Classification]:
+        """The likeliest label, and all labels' probabilities, for each text or pair of texts."""
+        job = _validate(Classify, {"input": texts, "truncate": truncate})
+        return self._wait(self._service.vectors_for("classify").classify(job))[0]
+
+    def rerank(self, query: str, documents: Sequence[str], *, truncate: bool = False) -> list[Ranked]:
+        """Each document's index and score, the most relevant first."""
+        job = _validate(Rerank, {"query": query, "documents": documents, "truncate": truncate})
+        return self._wait(self._service.vectors_for("rerank").rerank(job))[0]
 
     def close(self) -> None:
         """End the engine's process. This also happens when the object is collected or the program exits."""

@@ -73,6 +73,14 @@ class Metrics(Collector):
         self._prompt_length.observe(len(choice.request.prompt))
         self._reply_length.observe(choice.generated)
 
+    def pooled(self, tokens: int, latency: float, queued: float) -> None:
+        """One input has become a vector."""
+        self.prompt_tokens += tokens
+        self.finished["stop"] += 1
+        self._latency.observe(latency)
+        self._queue.observe(queued)
+        self._prompt_length.observe(tokens)
+
     def collect(self) -> Iterator[Metric]:
         stats, gauge, counter = self._engine.stats, GaugeMetricFamily, CounterMetricFamily
         for kind, name, description, value in (

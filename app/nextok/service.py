@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -23,9 +24,18 @@ from nextok.text.settings import TextSettings
 from nextok.text.stops import StopStrings
 from nextok.text.template import ChatTemplate
 from nextok.text.tokenizer import Tokenizer
+from nextok.vectors import Vectors
 from nextok_model.errors import LoadError
 from nextok_model.options import ModelInfo, ModelOptions
 from nextok_model.step import Sampling
+
+Job = Literal["generate", "embed", "classify", "rerank"]
+_JOBS: dict[Job, str] = {
+    "generate": "generate text (/v1/chat/completions or /v1/completions)",
+    "embed": "embed texts (/v1/embeddings)",
+    "classify": "classify texts (/classify)",
+    "rerank": "rank documents (/v1/rerank)",
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,22 @@ class Service:
     async def start(self, note: Callable[[str], None]) -> None:
         self.info = await self.engine.start(self._options, note)
         self.metrics = Metrics(self.names[0], self.engine, self.info)
+        if self.info.task != "generate":
+            self._vectors = Vectors(self.engine, self.metrics, self.info, Path(self._options.folder))
+
+    @property
+    def jobs(self) -> list[Job]:
+        """What the model can do, with what it is best known for first."""
+        return ["rerank", "classify"] if self.info.outputs == 1 and self.info.task == "classify" else [self.info.task]
+
+    def vectors_for(self, job: Job) -> Vectors:
+        self._require(job)
+        return self._vectors
+
+    def _require(self, job: Job) -> None:
+        if job not in self.jobs:
+            asked, offered = _JOBS[job].partition(" (")[0], " and ".join(_JOBS[each] for each in self.jobs)
+            raise RequestError(f"{self.names[0]} cannot {asked}; it can {offered}", "model", code="unsupported_task")
 
     def model_name(self, requested: str | None) -> str:
         if requested and requested not in self.names:
@@ -135,6 +161,7 @@ class Service:
     async def _generation(
         self, make_plan: Callable[[], _Plan], parameters: Parameters, logprobs: int | None, score_prompt: bool
     ) -> Generation:
+        self._require("generate")
         arrived = time.monotonic()
         template = self._request(parameters, logprobs, score_prompt)
         plan = await asyncio.to_thread(make_plan)

@@ -7,7 +7,7 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 
-from nextok.api import chat, completions, inspect, messages, page, responses, status, tokens
+from nextok.api import chat, completions, inspect, messages, page, responses, status, tokens, vectors
 from nextok.api.errors import handle_errors
 from nextok.service import Service
 
@@ -17,7 +17,7 @@ KEEP_ALIVE_SECONDS = 120  # longer than proxies keep an idle connection, so that
 def create_app(service: Service) -> FastAPI:
     app = FastAPI(title="nextok", version=version("nextok"), redoc_url=None)
     app.state.service = service
-    for module in (chat, completions, responses, messages, tokens, inspect, status, page):
+    for module in (chat, completions, responses, messages, vectors, tokens, inspect, status, page):
         app.include_router(module.router)
     handle_errors(app)
     return app

@@ -40,4 +40,5 @@ def _card(service: Service, name: str) -> dict[str, Any]:
         "created": service.created,
         "owned_by": "nextok",
         "max_model_len": service.info.context,
+        "tasks": service.jobs,
     }

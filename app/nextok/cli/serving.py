@@ -12,6 +12,12 @@ from nextok.engine.client import EngineClient
 from nextok.service import Service
 from nextok_model.options import ModelOptions
 
+_EXAMPLES = {
+    "embed": ("v1/embeddings", '{"input": "Hello"}'),
+    "classify": ("classify", '{"input": "What a lovely day"}'),
+    "rerank": ("v1/rerank", '{"query": "Where is Paris?", "documents": ["Cats purr.", "Paris is in France."]}'),
+}
+
 
 def serve_until_stopped(
     engine: EngineClient,
@@ -30,13 +36,15 @@ def serve_until_stopped(
 def _welcome(service: Service, listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    if service.chat_format:
-        path, body = "chat/completions", json.dumps({"messages": [{"role": "user", "content": "Hello"}]})
+    if service.jobs[0] in _EXAMPLES:
+        path, body = _EXAMPLES[service.jobs[0]]
+    elif service.chat_format:
+        path, body = "v1/chat/completions", json.dumps({"messages": [{"role": "user", "content": "Hello"}]})
     else:
-        path, body = "completions", json.dumps({"prompt": "Once upon a time"})
+        path, body = "v1/completions", json.dumps({"prompt": "Once upon a time"})
     info = service.info
     return (
         f"Device {info.device}, back end {info.backend}, precision {info.precision}, context {info.context} tokens\n"
         f"Ready at {url}\n"
-        f"  curl {url}/v1/{path} -H 'Content-Type: application/json' -d '{body}'"
+        f"  curl {url}/{path} -H 'Content-Type: application/json' -d '{body}'"
     )

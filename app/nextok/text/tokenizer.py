@@ -37,7 +37,8 @@ class Tokenizer:
         self._general = PipelineEncoder(path)
         self._control_pattern = any_of(self.control)
         self._adds_space = any(
-            step["type"] == "Strip" or (step["type"] == "Metaspace" and step.get("prepend_scheme") != "never")
+            step["type"] in ("Strip", "WordPiece")
+            or (step["type"] == "Metaspace" and step.get("prepend_scheme") != "never")
             for step in steps(spec["decoder"])
         )
         self.size = len(self.pieces)
@@ -119,8 +120,10 @@ def _pieces(spec: dict[str, Any]) -> list[bytes]:
     elif decoders and decoders <= _SENTENCEPIECE_DECODERS:
         literal = {token["id"]: token["content"] for token in spec["added_tokens"] if token["special"]}
         to_bytes = _sentencepiece_bytes
+    elif decoders == {"WordPiece"}:
+        literal, to_bytes = added, _wordpiece_bytes
     else:
-        raise ValueError("only byte-level and SentencePiece vocabularies are supported")
+        raise ValueError("only byte-level, SentencePiece and WordPiece vocabularies are supported")
     pieces = {
         token: spelling.encode() if token in literal else to_bytes(spelling)
         for token, spelling in (spellings | added).items()
@@ -137,10 +140,16 @@ def _sentencepiece_bytes(spelling: str) -> bytes:
     return bytes.fromhex(byte[1]) if byte else spelling.replace("▁", " ").encode()
 
 
+def _wordpiece_bytes(spelling: str) -> bytes:
+    return f" {spelling}".removeprefix(" ##").encode()
+
+
 def _added_around(spec: dict[str, Any]) -> tuple[list[int], list[int]]:
     before: list[int] = []
     after: list[int] = []
     for step in steps(spec.get("post_processor")):
+        if "cls" in step:  # BERT's and RoBERTa's own post-processors
+            return [step["cls"][1]], [step["sep"][1]]
         side = before
         for item in step.get("single", []):
             if "Sequence" in item:

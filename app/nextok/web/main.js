@@ -38,6 +38,13 @@ async function connect() {
     byId("offline").hidden = false;
     return;
   }
+  const { id, tasks } = models.data[0];
+  if (!tasks.includes("generate")) {
+    const note = element("p", {}, `${id} can ${tasks.join(" and ")} texts through the API, but cannot write any.`);
+    byId("offline").replaceChildren(element("h1", {}, "This model does not chat"), note);
+    byId("offline").hidden = false;
+    return;
+  }
   const chosen = localStorage.getItem("nextok.model");
   model.replaceChildren(...models.data.map(({ id }) => element("option", { value: id, selected: id === chosen }, id)));
   model.hidden = false;

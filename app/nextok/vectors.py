@@ -1,0 +1,158 @@
+"""The jobs in which each input gives one vector: embedding, classifying and ranking."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PlainValidator
+
+from nextok.engine.client import EngineClient
+from nextok.engine.messages import Request
+from nextok.errors import GenerationError, RequestError
+from nextok.metrics import Metrics
+from nextok.request import Shape
+from nextok.text.inputs import Input, InputEncoder, Tokens
+from nextok_model.checkpoint.embedding import EmbeddingRecipe, ScoringRecipe, Squashing
+from nextok_model.options import ModelInfo
+
+Rows = NDArray[np.float32]
+
+
+def _texts(value: Any) -> list[str]:
+    texts = [value] if isinstance(value, str) else value
+    if isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts):
+        return list(texts)
+    # Token ids would be from OpenAI's vocabulary, and would give wrong vectors without any error.
+    advice = "token ids are not accepted, so give LangChain's OpenAIEmbeddings check_embedding_ctx_length=False"
+    raise ValueError(f"must be a string or a list of strings; {advice}")
+
+
+def _texts_or_pairs(value: Any) -> list[Input]:
+    items = value if isinstance(value, list | tuple) else [value]
+    inputs = [tuple(item) if isinstance(item, list | tuple) and len(item) == 2 else (item,) for item in items]
+    if not all(isinstance(text, str) for texts in inputs for text in texts):
+        raise ValueError("must be a string, or a list of strings or of pairs of strings")
+    return inputs
+
+
+def _document(value: Any) -> str:
+    if not isinstance(text := value.get("text") if isinstance(value, dict) else value, str):
+        raise ValueError("must be a string, or an object with a string `text`")
+    return text
+
+
+class _Job(Shape):
+    truncate: bool = Field(False, description="Cut the end off an input that is too long, instead of refusing it")
+    truncate_prompt_tokens: int | None = Field(None, ge=-1, description="Cut to this length; -1 is the context")
+
+
+class Embed(_Job):
+    input: Annotated[list[str], PlainValidator(_texts, json_schema_input_type=str | list[str])]
+    dimensions: int | None = Field(None, ge=1)
+
+
+class Classify(_Job):
+    input: Annotated[list[Input], PlainValidator(_texts_or_pairs, json_schema_input_type=str | list[str | list[str]])]
+
+
+class Rerank(_Job):
+    query: str
+    documents: list[Annotated[str, PlainValidator(_document, json_schema_input_type=str | dict[str, Any])]]
+    top_n: int | None = Field(None, ge=1)
+
+
+@dataclass(frozen=True)
+class Classification:
+    label: str  # the likeliest
+    probabilities: list[float]  # in the order of the model's labels
+
+
+@dataclass(frozen=True)
+class Ranked:
+    index: int  # of the document, as given
+    score: float
+
+
+def _softmax(logits: Rows) -> Rows:
+    powers: Rows = np.exp(logits - logits.max(axis=1, keepdims=True))
+    powers /= powers.sum(axis=1, keepdims=True)
+    return powers
+
+
+_SQUASH: dict[Squashing, Callable[[Rows], Rows]] = {
+    "Identity": lambda logits: logits,
+    "Sigmoid": lambda logits: np.exp(-np.logaddexp(0, -logits)),  # which cannot overflow
+    "Softmax": _softmax,
+    "Tanh": np.tanh,
+}
+
+
+class Vectors:
+    """Each job also returns the number of tokens that it read. Cancelling one aborts what is left of it."""
+
+    def __init__(self, engine: EngineClient, metrics: Metrics, info: ModelInfo, folder: Path) -> None:
+        self._engine = engine
+        self._metrics = metrics
+        self._info = info
+        self._encoder = InputEncoder(folder)
+        self._recipe = EmbeddingRecipe.read(folder)
+        if info.task == "classify":
+            self._scoring = ScoringRecipe.read(folder, info.outputs)
+
+    async def embed(self, job: Embed) -> tuple[Rows, int]:
+        recipe, width = self._recipe, self._info.outputs
+        if job.dimensions and job.dimensions > width:
+            raise RequestError(f"must not be more than the model's {width}", "dimensions")
+        texts = (recipe.prefix + text for text in job.input)
+        rows, tokens = await self._run([(text.lower() if recipe.lower_case else text,) for text in texts], job, "input")
+        rows = rows[:, : job.dimensions]
+        if recipe.normalized:
+            rows = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+        return rows, tokens
+
+    async def classify(self, job: Classify) -> tuple[list[Classification], int]:
+        logits, tokens = await self._run(job.input, job, "input")
+        labels = [self._scoring.labels[index] for index in logits.argmax(axis=1)]
+        return list(map(Classification, labels, _SQUASH[self._scoring.probability](logits).tolist())), tokens
+
+    async def rerank(self, job: Rerank) -> tuple[list[Ranked], int]:
+        logits, tokens = await self._run([(job.query, document) for document in job.documents], job, "documents")
+        scores = _SQUASH[self._scoring.relevance](logits)[:, 0].tolist()
+        # By logit, since a sigmoid rounds all the best to 1.
+        order = np.argsort(-logits[:, 0], kind="stable")[: job.top_n].tolist()
+        return [Ranked(index, scores[index]) for index in order], tokens
+
+    async def _run(self, inputs: Sequence[Input], job: _Job, param: str) -> tuple[Rows, int]:
+        arrived, limit, cut = monotonic(), self._info.context, job.truncate_prompt_tokens
+        if cut == 0:
+            raise RequestError("must be positive, or -1 for the model's context", "truncate_prompt_tokens")
+        limit = min(limit, cut) if cut and cut > 0 else limit
+        encoded = await asyncio.to_thread(self._encoder.encode, inputs, limit, job.truncate or bool(cut), param)
+        tasks = [asyncio.create_task(self._vector(tokens, arrived)) for tokens in encoded]
+        try:
+            vectors = await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+        rows = np.frombuffer(bytearray().join(vectors), "<f4").reshape(-1, self._info.outputs)
+        return rows, sum(len(tokens.ids) for tokens in encoded)
+
+    async def _vector(self, tokens: Tokens, arrived: float) -> bytes:
+        request = Request(tokens.ids, max_tokens=0, second_segment=tokens.second_segment)
+        try:
+            async with aclosing(self._engine.generate(request)) as outputs:
+                [output] = [output async for output in outputs]
+        except asyncio.CancelledError:
+            self._metrics.finished["abort"] += 1
+            raise
+        if output.vector is None:
+            self._metrics.finished["error"] += 1
+            raise GenerationError(output.error)
+        self._metrics.pooled(len(tokens.ids), monotonic() - arrived, output.queued_seconds)
+        return output.vector
