@@ -115,7 +115,9 @@ class _Tile:
             if dot.accumulates:
                 parts.append(call_intrinsic(builder, dot.intrinsic, register, part, *factors))
             else:
-                parts.append(builder.add(part, call_intrinsic(builder, dot.intrinsic, register, *factors)))
+                added = builder.add(part, call_intrinsic(builder, dot.intrinsic, register, *factors))
+                # Left free to regroup these additions, LLVM runs out of registers. Empty assembly holds them in place.
+                parts.append(builder.asm(ir.FunctionType(register, [register]), "", "=v,0", [added], side_effect=True))
         while len(parts) > 1:
             lanes = list(range(2 * parts[0].type.count))
             parts = [emit_shuffle(builder, low, lanes, high) for low, high in zip(parts[::2], parts[1::2], strict=True)]
@@ -180,19 +182,20 @@ def emit_product(builder: Any, form: Format, *arguments: Any) -> None:
                 rounds = max(1, (4 if count <= 2 else 2) // form.round_words)
                 with tile.loop(LANES // form.round_words // rounds) as turn:
                     for first in range(0, rounds * form.round_words, form.round_words):
-                        lines = [tile.load(INTEGERS, take(1, LINE)) for _ in range(form.round_lines * strips)]
-                        for _ in lines:
+                        places = [take(1, LINE) for _ in range(form.round_lines * strips)]
+                        for _ in places:
                             emit_prefetch(builder, take(2, stride))
                         for word in range(form.round_words):
+                            lines = [tile.load(INTEGERS, place) for place in places]
                             unpacked = [_unpack(builder, form, lines[strip::strips], word) for strip in range(strips)]
                             if signed_bytes:
                                 unpacked = [_subtract_bytes(builder, line, form.offset) for line in unpacked]
                             words = tile.at(chunk, (turn, 4 * rounds * form.round_words), (first + word, 4))
                             tile.add_products(unpacked, words, LINE)
+            halves = (tile.load(ir.VectorType(ir.IntType(16), LANES), scales, 2 * LANES * s) for s in range(strips))
+            widened = [builder.shl(builder.zext(half, INTEGERS), INTEGERS([16] * LANES)) for half in halves]
             for row, strip, result in tile.results():
-                halves = tile.load(ir.VectorType(ir.IntType(16), LANES), scales, 2 * LANES * strip)
-                scale = builder.bitcast(builder.shl(builder.zext(halves, INTEGERS), INTEGERS([16] * LANES)), FLOATS)
-                scale = builder.fmul(scale, tile.broadcast(FLOATS, header, 8 * row))
+                scale = builder.fmul(builder.bitcast(widened[strip], FLOATS), tile.broadcast(FLOATS, header, 8 * row))
                 offset = (2 * row + strip) * LINE
                 tile.store(emit_fma(builder, target, result, scale, tile.load(FLOATS, sums, offset)), sums, offset)
 
