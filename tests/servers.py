@@ -2,8 +2,10 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -23,11 +25,12 @@ PATIENCE = 300  # seconds; only a failing test waits this long
 
 
 class Server(ExitStack):
-    def __init__(self, url):
+    def __init__(self, url, key=None):
         super().__init__()
         self.url = url
-        options = {"api_key": "none", "max_retries": 0, "timeout": PATIENCE}
-        self.http = self.enter_context(httpx.Client(base_url=url, timeout=PATIENCE))
+        options = {"api_key": key or "none", "max_retries": 0, "timeout": PATIENCE}
+        headers = {"authorization": f"Bearer {key}"} if key else {}
+        self.http = self.enter_context(httpx.Client(base_url=url, headers=headers, timeout=PATIENCE))
         self.openai = self.enter_context(openai.OpenAI(base_url=f"{url}/v1", **options))
         self.anthropic = self.enter_context(anthropic.Anthropic(base_url=url, **options))
 
@@ -41,25 +44,47 @@ class Server(ExitStack):
         return value
 
 
+class Launch:
+    """A `nextok serve` process, and what it has printed."""
+
+    def __init__(self, process, path):
+        self.process = process
+        self._path = path
+
+    @property
+    def printed(self):
+        return self._path.read_text()
+
+    def wait_for(self, pattern):
+        eventually(lambda: self.process.poll() is not None or re.search(pattern, self.printed))
+        found = re.search(pattern, self.printed)
+        assert found, self.printed
+        return found
+
+
 @contextmanager
-def command_line_server(*arguments, variables=None, cwd=None):
-    command = [NEXTOK, "serve", *arguments, "--port", "0"]
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, env=os.environ | (variables or {}), cwd=cwd
-    ) as process:
+def launched(*arguments, variables=None, cwd=None, program=(NEXTOK,)):
+    command, environment = [*program, "serve", "--port", "0", *map(str, arguments)], os.environ | (variables or {})
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        subprocess.Popen(command, stderr=log, env=environment, cwd=cwd) as process,
+    ):
+        launch = Launch(process, Path(log.name))
         try:
-            printed = ""
-            while "curl" not in printed:
-                line = process.stderr.readline()
-                assert line, printed
-                printed += line
-            with Server(re.search(r"Ready at (\S+)", printed)[1]) as server:
-                server.printed, server.process = printed, process
-                yield server
+            yield launch
         finally:
-            process.terminate()
-            later = process.stderr.read()
-    assert later == ""
+            process.send_signal(signal.SIGINT)
+            process.wait()
+        assert not re.search(r"Traceback|a request failed|Warning", launch.printed), launch.printed[-5000:]
+
+
+@contextmanager
+def command_line_server(*arguments, key=None, **options):
+    with launched(*arguments, **options) as launch:
+        port = launch.wait_for(r"Ready at \S+:(\d+)[^\n]*\n.*curl")[1]
+        with Server(f"http://127.0.0.1:{port}", key) as server:
+            server.printed, server.process, server.launch = launch.printed, launch.process, launch
+            yield server
 
 
 def eventually(condition):

@@ -2,6 +2,8 @@
 
 from nextok_model.errors import NextokError
 
+SHUTTING_DOWN = "the server is shutting down"
+
 
 class RequestError(NextokError):
     """The request is at fault. `param` is the path of the field to blame, if there is one."""

@@ -55,6 +55,7 @@ class Generation:
         finally:
             for follower in followers:
                 follower.cancel()
+            await asyncio.gather(*followers, return_exceptions=True)
 
     async def whole(self) -> list[Delta]:
         async with aclosing(self.stream(finished_only=True)) as batches:

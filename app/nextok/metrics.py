@@ -7,6 +7,7 @@ from itertools import accumulate
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from nextok.admission import Admission
 from nextok.choice import Choice
 from nextok.engine.client import EngineClient
 from nextok_model.options import ModelInfo
@@ -83,7 +84,8 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         stats, gauge, counter = self._engine.stats, GaugeMetricFamily, CounterMetricFamily
-        for kind, name, description, value in (
+        yield from _single_values(
+            self._model,
             (gauge, "vllm:num_requests_running", "Sequences in the batch.", stats.running),
             (gauge, "vllm:num_requests_waiting", "Sequences waiting for room.", stats.waiting),
             (gauge, "vllm:kv_cache_usage_perc", "The share of the cache in use, from 0 to 1.", stats.cache_usage),
@@ -95,10 +97,8 @@ class Metrics(Collector):
             (counter, "vllm:spec_decode_num_draft_tokens", "Tokens drafted.", stats.drafted),
             (counter, "vllm:spec_decode_num_accepted_tokens", "Drafted tokens that were kept.", stats.accepted),
             (counter, "nextok:steps", "Steps of the engine.", stats.steps),
-        ):
-            family = kind(name, description, labels=_LABEL)
-            family.add_metric([self._model], value)
-            yield family
+            (counter, "nextok:engine_restarts", "Engine processes that died or hung.", self._engine.restarts),
+        )
         cache = gauge("vllm:cache_config_info", "The cache's shape.", labels=[*_LABEL, "block_size", "num_gpu_blocks"])
         cache.add_metric([self._model, str(self._info.page_size), str(self._info.pages)], 1)
         yield cache
@@ -107,3 +107,30 @@ class Metrics(Collector):
             finished.add_metric([self._model, reason], count)
         yield finished
         yield from (value.family(self._model) for value in vars(self).values() if isinstance(value, Histogram))
+
+
+class QueueMetrics(Collector):
+    def __init__(self, model: str, admission: Admission) -> None:
+        self._model = model
+        self._admission = admission
+
+    def collect(self) -> Iterator[Metric]:
+        return _single_values(
+            self._model,
+            (GaugeMetricFamily, "nextok:queue_places", "Places taken in the queue.", self._admission.taken),
+            (
+                CounterMetricFamily,
+                "nextok:requests_refused",
+                "Requests that met a full queue.",
+                self._admission.refused,
+            ),
+        )
+
+
+def _single_values(
+    model: str, *rows: tuple[type[GaugeMetricFamily | CounterMetricFamily], str, str, float]
+) -> Iterator[Metric]:
+    for kind, name, description, value in rows:
+        family = kind(name, description, labels=_LABEL)
+        family.add_metric([model], value)
+        yield family

@@ -10,6 +10,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from nextok.admission import claim
 from nextok.choice import Choice
 from nextok.engine.client import EngineClient
 from nextok.engine.messages import Request
@@ -110,6 +111,7 @@ class Service:
             encoded = [self._prompt(prompt, encode, parameters, "prompt") for prompt in prompts]
             return _Plan(encoded, reply_grammar(parameters.structured_outputs, None))
 
+        claim(len(prompts) * parameters.n)
         return await self._generation(plan, parameters, logprobs, score_prompt)
 
     async def chat(
@@ -120,6 +122,7 @@ class Service:
             prompt = self._prompt(text, self.tokenizer.encode, parameters, "messages")
             return _Plan([prompt], reply_grammar(parameters.structured_outputs, layout), layout)
 
+        claim(parameters.n)
         return await self._generation(plan, parameters, logprobs, score_prompt=False)
 
     async def tokenize_chat(self, conversation: Conversation) -> list[int]:

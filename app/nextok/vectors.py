@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PlainValidator
 
+from nextok.admission import claim
 from nextok.engine.client import EngineClient
 from nextok.engine.messages import Request
 from nextok.errors import GenerationError, RequestError
@@ -133,6 +134,7 @@ class Vectors:
         if cut == 0:
             raise RequestError("must be positive, or -1 for the model's context", "truncate_prompt_tokens")
         limit = min(limit, cut) if cut and cut > 0 else limit
+        claim(len(inputs))
         encoded = await asyncio.to_thread(self._encoder.encode, inputs, limit, job.truncate or bool(cut), param)
         tasks = [asyncio.create_task(self._vector(tokens, arrived)) for tokens in encoded]
         try:

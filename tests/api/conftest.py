@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-import uvicorn
 
 from nextok.api.app import create_app
+from nextok.api.server import HttpServer
 from nextok.engine.client import EngineClient
 from nextok.service import Service
 from nextok_model.options import ModelOptions
@@ -17,12 +17,12 @@ from tests.api import scripted_runner
 from tests.servers import Server
 from tests.text.templates import TEMPLATES
 
-_SEEDS = itertools.count()
+_SEEDS = itertools.count(1)
 
 
 class ScriptedServer(Server):
-    def __init__(self, url, folder, tokenizer):
-        super().__init__(url)
+    def __init__(self, url, key, folder, tokenizer):
+        super().__init__(url, key)
         self._folder = folder
         self._tokenizer = tokenizer
 
@@ -34,11 +34,11 @@ class ScriptedServer(Server):
 
 
 @contextmanager
-def scripted_server(folder):
+def scripted_server(folder, policy=None):
     """The real application and the real engine loop, with the test's choice of words."""
     engine = EngineClient([sys.executable, scripted_runner.__file__])
     service = Service(engine, ModelOptions(str(folder)), ["scripted"], TEMPLATES["hermes"])
-    server = uvicorn.Server(uvicorn.Config(create_app(service), ws="none", log_config=None))
+    server = HttpServer(create_app(service, policy))
 
     async def run():
         try:
@@ -50,7 +50,8 @@ def scripted_server(folder):
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
         running = thread.submit(asyncio.run, run())
         try:
-            with ScriptedServer(f"http://127.0.0.1:{listener.getsockname()[1]}", folder, service.tokenizer) as clients:
+            url, key = f"http://127.0.0.1:{listener.getsockname()[1]}", policy and policy.keys[0]
+            with ScriptedServer(url, key, folder, service.tokenizer) as clients:
                 yield clients
         finally:
             server.should_exit = True

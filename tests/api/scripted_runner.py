@@ -37,7 +37,8 @@ class ScriptedRunner:
             draw_work=0.2,
         )
         self._folder = Path(options.folder)
-        self._scripts = {}  # by seed: the position of the first draw, and the tokens
+        # By seed: the position of the first draw, and the tokens. A restarted engine is tried out with seed 0.
+        self._scripts = {0: (0, [0])}
 
     def submit(self, spans):
         result = StepResult([], {})
@@ -51,7 +52,10 @@ class ScriptedRunner:
     def _say(self, position, draw):
         seed = draw.sampling.seed
         if seed not in self._scripts:
-            self._scripts[seed] = position, json.loads((self._folder / f"{seed}.json").read_text())
+            start = self._folder / f"{seed}.start"  # which a restarted engine needs
+            if not start.exists():
+                start.write_text(str(position))
+            self._scripts[seed] = int(start.read_text()), json.loads((self._folder / f"{seed}.json").read_text())
         start, script = self._scripts[seed]
         if position - start >= len(script):
             time.sleep(0.01)

@@ -74,17 +74,19 @@ def test_a_reply_ends_with_the_context(scripted):
     assert (reply["choices"][0]["text"], reply["choices"][0]["finish_reason"]) == ("a b", "length")
 
 
-def test_a_failure_reaches_each_sdk_as_an_error(doomed):
-    common = {"model": "scripted", "extra_body": doomed.saying("Hello", then=[CRASH])}
-    with pytest.raises(openai.APIError, match="engine has stopped"):
-        list(doomed.openai.chat.completions.create(messages=HELLO, stream=True, **common))
-    with pytest.raises(openai.APIError, match="engine has stopped"):
-        list(doomed.openai.responses.create(input="Hello", stream=True, **common))
-    with pytest.raises(anthropic.APIError, match="engine has stopped"):
-        list(doomed.anthropic.messages.create(messages=HELLO, max_tokens=9, stream=True, **common))
-    with pytest.raises(openai.InternalServerError, match="engine has stopped"):
-        doomed.openai.chat.completions.create(messages=HELLO, **common)
-    assert doomed.http.get("/health").status_code == 503
+def test_a_failure_reaches_each_sdk_as_an_error(scripted):
+    def common():
+        return {"model": "scripted", "extra_body": scripted.saying("Hello", then=[CRASH])}
+
+    with pytest.raises(openai.APIError, match="engine failed"):
+        list(scripted.openai.chat.completions.create(messages=HELLO, stream=True, **common()))
+    with pytest.raises(openai.APIError, match="engine failed"):
+        list(scripted.openai.responses.create(input="Hello", stream=True, **common()))
+    with pytest.raises(anthropic.APIError, match="engine failed"):
+        list(scripted.anthropic.messages.create(messages=HELLO, max_tokens=9, stream=True, **common()))
+    with pytest.raises(openai.InternalServerError, match="engine failed"):
+        scripted.openai.chat.completions.create(messages=HELLO, **common())
+    eventually(lambda: scripted.http.get("/health").status_code == 200)
 
 
 def test_metrics_have_vllms_names_and_count_a_request(smol):

@@ -1,45 +1,46 @@
-"""The ASGI application, and the server that runs it."""
+"""The ASGI application."""
 
-import socket
-from collections.abc import Callable
 from importlib.metadata import version
 
-import uvicorn
 from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
 
+from nextok.admission import Admission
 from nextok.api import chat, completions, inspect, messages, page, responses, status, tokens, vectors
 from nextok.api.errors import handle_errors
+from nextok.api.gate import Gate
+from nextok.policy import Policy
 from nextok.service import Service
 
-KEEP_ALIVE_SECONDS = 120  # longer than proxies keep an idle connection, so that they never reuse a closed one
 
-
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service | None, policy: Policy | None = None) -> FastAPI:
+    """Until `app.state.service` is a started service, only the health routes and the page are served."""
+    policy = policy or Policy()
     app = FastAPI(title="nextok", version=version("nextok"), redoc_url=None)
     app.state.service = service
+    app.state.admission = Admission(policy.max_queue, len(policy.keys))
+    app.state.draining = False
     for module in (chat, completions, responses, messages, vectors, tokens, inspect, status, page):
         app.include_router(module.router)
+    app.include_router(status.monitoring)
     handle_errors(app)
+    app.add_middleware(Gate, policy=policy, state=app.state)
+    if policy.origins:  # outside the gate, since a browser sends no key when it asks for leave
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=policy.origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["x-request-id", "retry-after"],
+        )
     return app
 
 
-async def run_server(
-    service: Service, listener: socket.socket, note: Callable[[str], None], ready: Callable[[], None]
-) -> None:
-    """Load the model, then serve until a signal arrives."""
-    config = uvicorn.Config(
-        create_app(service),
-        http="httptools",
-        ws="none",
-        lifespan="off",
-        log_level="warning",
-        access_log=False,
-        server_header=False,
-        timeout_keep_alive=KEEP_ALIVE_SECONDS,
-    )
-    try:
-        await service.start(note)
-        ready()
-        await uvicorn.Server(config).serve([listener])
-    finally:
-        await service.engine.close()
+def create_monitoring_app(main: FastAPI, policy: Policy) -> FastAPI:
+    """Metrics and health alone, with no key."""
+    app = FastAPI(openapi_url=None)
+    app.state = main.state
+    app.include_router(status.monitoring)
+    handle_errors(app)
+    app.add_middleware(Gate, policy=Policy(hosts=policy.hosts), state=app.state)
+    return app

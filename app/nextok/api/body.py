@@ -17,8 +17,6 @@ from nextok.errors import RequestError
 from nextok.request import Constraint, Parameters, Shape
 from nextok.service import Service
 
-MAX_BODY_BYTES = 32 << 20
-
 # Fields of other servers that would change the reply and that we do not implement, each with the values that don't.
 _REFUSED: dict[str, tuple[object, ...]] = {
     **dict.fromkeys(("audio", "web_search_options", "chat_template", "truncate_prompt_tokens", "prompt_logprobs"), ()),
@@ -104,7 +102,7 @@ class _ParsedRequest(Request):
 
 
 class JsonRoute(APIRoute):
-    """The body is strict JSON of bounded size, whatever its content type: `curl -d` labels it as a form."""
+    """The body is strict JSON, whatever its content type: `curl -d` labels it as a form."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -121,15 +119,10 @@ class JsonRoute(APIRoute):
 
 
 async def _read(request: Request) -> bytes:
-    body = bytearray()
     try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise RequestError(f"the body is larger than {MAX_BODY_BYTES >> 20} MiB", status=413)
+        return await request.body()
     except ClientDisconnect:
         raise RequestError("the body was cut short") from None
-    return bytes(body)
 
 
 def _parse(body: bytes) -> object:

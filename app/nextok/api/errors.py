@@ -1,6 +1,5 @@
 """Failures as HTTP responses, in the envelope that the caller's SDK reads."""
 
-import logging
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -9,10 +8,20 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from nextok.api.transport import json_response
-from nextok.errors import GenerationError, RequestError
+from nextok.errors import SHUTTING_DOWN, GenerationError, RequestError
+from nextok.logs import log
 from nextok.request import explain
 
-_ANTHROPIC_TYPES = {404: "not_found_error", 413: "request_too_large", 500: "api_error"}
+_ANTHROPIC_TYPES = {
+    401: "authentication_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    500: "api_error",
+    503: "overloaded_error",
+}
+_HEADERS = {401: {"www-authenticate": "Bearer"}, 429: {"retry-after": "1"}, 503: {"retry-after": "1"}}
 
 
 def describe(error: Exception) -> RequestError:
@@ -25,8 +34,8 @@ def describe(error: Exception) -> RequestError:
     if isinstance(error, HTTPException):
         return RequestError(error.detail, status=error.status_code)
     if isinstance(error, GenerationError):
-        return RequestError(str(error), status=500)
-    logging.getLogger("nextok").error("a request failed", exc_info=error)
+        return RequestError(str(error), status=503 if str(error) == SHUTTING_DOWN else 500)
+    log.error("a request failed", exc_info=error)
     return RequestError("internal server error", status=500)
 
 
@@ -40,14 +49,20 @@ def anthropic_error(error: RequestError) -> dict[str, Any]:
     return {"type": "error", "error": {"type": kind, "message": str(error)}}
 
 
-def handle_errors(app: FastAPI) -> None:
-    async def respond(request: Request, error: Exception) -> Response:
-        described = describe(error)
-        envelope = anthropic_error if "/v1/messages" in request.scope["path"] else openai_error
-        response = json_response(envelope(described), described.status)
-        if isinstance(error, HTTPException):
-            response.headers.update(error.headers or {})
-        return response
+def error_response(error: Exception, path: str) -> Response:
+    described = describe(error)
+    envelope = anthropic_error if "/v1/messages" in path else openai_error
+    response = json_response(envelope(described), described.status)
+    own_headers = error.headers if isinstance(error, HTTPException) else None
+    response.headers.update(own_headers or _HEADERS.get(described.status, {}))
+    return response
 
-    for kind in (RequestError, GenerationError, RequestValidationError, HTTPException, Exception):
+
+def handle_errors(app: FastAPI) -> None:
+    """In place of FastAPI's own answers. Every other failure reaches the gate."""
+
+    async def respond(request: Request, error: Exception) -> Response:
+        return error_response(error, request.scope["path"])
+
+    for kind in (RequestValidationError, HTTPException):
         app.add_exception_handler(kind, respond)

@@ -2,25 +2,34 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from nextok.api.body import Served
 from nextok.api.transport import json_response
+from nextok.metrics import QueueMetrics
 from nextok.service import Service
 
 router = APIRouter()
+monitoring = APIRouter()  # these are also served on the scrapers' port
 
 
-@router.get("/health", summary="200 while the engine is running, and 503 otherwise")
-async def health(service: Served) -> Response:
-    alive = service.engine.alive
-    return json_response({"status": "ok" if alive else "stopped"}, 200 if alive else 503)
+@monitoring.get("/health", summary="200 while the model is ready and the engine makes progress, and 503 otherwise")
+async def health(request: Request) -> Response:
+    state = request.app.state
+    status = "draining" if state.draining else state.service.engine.health if state.service else "starting"
+    return json_response({"status": status}, 200 if status == "ok" else 503)
 
 
-@router.get("/metrics", summary="Prometheus metrics")
-async def metrics(service: Served) -> Response:
-    return Response(generate_latest(service.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+@monitoring.get("/health/live", summary="200 whenever the server answers, while the model loads or restarts too")
+async def live() -> Response:
+    return json_response({"status": "ok"})
+
+
+@monitoring.get("/metrics", summary="Prometheus metrics")
+async def metrics(request: Request, service: Served) -> Response:
+    queue = QueueMetrics(service.names[0], request.app.state.admission)
+    return Response(generate_latest(service.metrics) + generate_latest(queue), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/v1/models", summary="The model, under each of its names")

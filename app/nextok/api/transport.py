@@ -10,6 +10,7 @@ import msgspec
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from nextok.admission import current_caller
 from nextok.events import Delta
 from nextok.generation import Generation
 
@@ -82,9 +83,12 @@ class Reply(Response):
                     await write(b": ping\n\n")
             if work.done():
                 work.result()
+            elif caller := current_caller.get():
+                caller.outcome = "left"
         finally:
             work.cancel()
             gone.cancel()
+            await asyncio.wait((work,))  # so that the log has its tokens
 
     async def _send_frames(self, write: Callable[[bytes, bool], Awaitable[None]]) -> None:
         writer = self._writer

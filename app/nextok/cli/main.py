@@ -1,6 +1,8 @@
 """The commands and their options. Heavy imports wait until the engine's process has been started."""
 
+import ipaddress
 import re
+import secrets
 import socket
 import sys
 from importlib.metadata import version
@@ -10,7 +12,9 @@ from typing import Annotated, Any
 import typer
 
 from nextok.bench.command import bench
-from nextok.engine.client import EngineClient
+from nextok.engine.client import STALL_SECONDS, EngineClient
+from nextok.logs import LogFormat, Writer, log
+from nextok.policy import Policy, read_keys
 from nextok_model.checkpoint.download import DEFAULT_MODEL, find_model, pull_model
 from nextok_model.errors import LoadError, NextokError
 from nextok_model.options import BackendName, Device, DType, ModelOptions, Quantization
@@ -34,10 +38,6 @@ def _show_version(asked: bool) -> None:
     if asked:
         print(f"nextok {version('nextok')}")
         raise typer.Exit
-
-
-def _say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
 
 
 Revision = Annotated[str | None, _option("revision", "A branch, tag or commit on Hugging Face.")]
@@ -79,28 +79,69 @@ def serve(
         int | None, _option("cache-memory", "The key/value cache's size, such as 4GiB.", parser=_size, metavar="SIZE")
     ] = None,
     threads: Annotated[int | None, _option("threads", "Threads for the CPU's kernels.", min=1)] = None,
+    api_key: Annotated[list[str] | None, _option("api-key", "A key that clients must send; repeatable.")] = None,
+    api_key_file: Annotated[
+        Path | None, _option("api-key-file", "A file of keys, one per line.", exists=True, dir_okay=False)
+    ] = None,
+    no_auth: Annotated[bool, _option("no-auth", "Serve beyond loopback with no key.")] = False,
+    metrics_port: Annotated[
+        int | None, _option("metrics-port", "A second port, for metrics and health with no key.", min=0, max=65535)
+    ] = None,
+    allowed_host: Annotated[
+        list[str] | None, _option("allowed-host", "A name that clients reach this server by; repeatable.")
+    ] = None,
+    allowed_origin: Annotated[
+        list[str] | None, _option("allowed-origin", "Another site whose pages may call this server; repeatable.")
+    ] = None,
+    root_path: Annotated[str, _option("root-path", "The prefix that a proxy serves this server under.")] = "",
+    max_queue: Annotated[
+        int, _option("max-queue", "The most replies running or waiting; further requests get 429.", min=1)
+    ] = Policy.max_queue,
+    drain_timeout: Annotated[
+        float, _option("drain-timeout", "Seconds that open requests have to finish after SIGTERM.", min=0)
+    ] = Policy.drain_seconds,
+    stall_timeout: Annotated[
+        float, _option("stall-timeout", "Seconds without progress after which the engine is restarted.", min=1)
+    ] = STALL_SECONDS,
+    log_format: Annotated[LogFormat, _option("log-format", "json is one object per line.")] = "text",
 ) -> None:
     """Serve a model over HTTP."""
-    with _listen(host, port) as listener:
-        engine = EngineClient()
-        try:
-            options = ModelOptions(
-                folder=str(find_model(model, revision, weights, _say)),
-                device=device,
-                backend=backend,
-                dtype=dtype,
-                quantize=quantize,
-                max_model_len=max_model_len,
-                max_num_seqs=max_num_seqs,
-                cache_memory=cache_memory,
-                threads=threads,
-            )
-            template = chat_template.read_text(encoding="utf-8-sig") if chat_template else None
-            from nextok.cli.serving import serve_until_stopped
+    Writer(log_format)
+    listeners = [_listen(host, number) for number in (port, metrics_port) if number is not None]
+    loopback = ipaddress.ip_address(listeners[0].getsockname()[0]).is_loopback
+    keys = read_keys(api_key or [], api_key_file)
+    if keys and no_auth:
+        raise LoadError("--no-auth contradicts --api-key and --api-key-file; give one or the other")
+    if not (keys or loopback or no_auth):
+        keys = (f"sk-{secrets.token_urlsafe(32)}",)
+        log.info("Other machines can reach this server and no key was given, so it has made one. API key: %s", keys[0])
+    policy = Policy(
+        keys=keys,
+        hosts=tuple(allowed_host or ()) if allowed_host or (loopback and not keys) else None,
+        origins=tuple(origin.strip().rstrip("/").lower() for origin in allowed_origin or ()),
+        root_path=f"/{root_path.strip('/')}".rstrip("/"),
+        max_queue=max_queue,
+        drain_seconds=drain_timeout,
+    )
 
-            serve_until_stopped(engine, options, [model, *(alias or [])], template, listener, _say)
-        finally:
-            engine.process.kill()
+    def find() -> ModelOptions:
+        return ModelOptions(
+            folder=str(find_model(model, revision, weights, log.info)),
+            device=device,
+            backend=backend,
+            dtype=dtype,
+            quantize=quantize,
+            max_model_len=max_model_len,
+            max_num_seqs=max_num_seqs,
+            cache_memory=cache_memory,
+            threads=threads,
+        )
+
+    template = chat_template.read_text(encoding="utf-8-sig") if chat_template else None
+    engine = EngineClient(stall_seconds=stall_timeout)
+    from nextok.cli.serving import serve_until_stopped
+
+    serve_until_stopped(engine, find, [model, *(alias or [])], template, policy, listeners)
 
 
 @app.command()
@@ -138,7 +179,7 @@ def _listen(host: str, port: int) -> socket.socket:
     """Before the model loads, so that a port in use is reported at once."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        return socket.create_server((host, port), family=family, backlog=4096)
     except OSError as error:
         raise LoadError(f"cannot listen on {host}:{port}: {error.strerror}") from None
 

@@ -1,15 +1,24 @@
 """The part of `nextok serve` that needs the web stack, and what it tells the operator."""
 
+import asyncio
 import gc
 import json
+import logging
+import os
+import resource
 import socket
 from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
 
 import uvloop
 
-from nextok.api.app import run_server
+from nextok.api.server import run_server
 from nextok.engine.client import EngineClient
+from nextok.logs import log
+from nextok.policy import Policy
 from nextok.service import Service
+from nextok_model.errors import NextokError
 from nextok_model.options import ModelOptions
 
 _EXAMPLES = {
@@ -21,21 +30,51 @@ _EXAMPLES = {
 
 def serve_until_stopped(
     engine: EngineClient,
-    options: ModelOptions,
+    find: Callable[[], ModelOptions],
     names: list[str],
     chat_template: str | None,
-    listener: socket.socket,
-    say: Callable[[str], None],
-) -> None:
-    say(f"Loading {names[0]}")
-    service = Service(engine, options, names, chat_template)
-    gc.freeze()  # or each full collection walks the vocabulary and every module, and all streams pause for it
-    uvloop.run(run_server(service, listener, say, lambda: say(_welcome(service, listener))))
+    policy: Policy,
+    listeners: list[socket.socket],
+) -> NoReturn:
+    def read() -> Service:
+        options = find()
+        log.info("Loading %s", names[0])
+        return Service(engine, options, names, chat_template)
+
+    async def load() -> Service:
+        service = await asyncio.to_thread(read)
+        gc.freeze()  # or each full collection walks the vocabulary and every module, and all streams pause for it
+        await service.start(log.info)
+        return service
+
+    async def run() -> NoReturn:
+        try:
+            status = await run_server(engine, load, lambda ready: _welcome(ready, policy, listeners), policy, listeners)
+        except NextokError as error:
+            log.info("nextok: %s", error)
+            status = 1
+        logging.shutdown()
+        os._exit(status)  # an ordinary exit would wait for any thread that is still downloading or tokenizing
+
+    _allow_many_connections()
+    uvloop.run(run())
 
 
-def _welcome(service: Service, listener: socket.socket) -> str:
+def _allow_many_connections() -> None:
+    """The usual limit on open files, 1,024 or less, is below the queue's size."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        wanted = 1 << 16 if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _welcome(service: Service, policy: Policy, listeners: list[socket.socket]) -> None:
+    url = _url(listeners[0])
     if service.jobs[0] in _EXAMPLES:
         path, body = _EXAMPLES[service.jobs[0]]
     elif service.chat_format:
@@ -43,8 +82,11 @@ def _welcome(service: Service, listener: socket.socket) -> str:
     else:
         path, body = "v1/completions", json.dumps({"prompt": "Once upon a time"})
     info = service.info
-    return (
-        f"Device {info.device}, back end {info.backend}, precision {info.precision}, context {info.context} tokens\n"
-        f"Ready at {url}\n"
-        f"  curl {url}/{path} -H 'Content-Type: application/json' -d '{body}'"
+    log.info(
+        f"Device {info.device}, back end {info.backend}, precision {info.precision}, context {info.context} tokens"
     )
+    for listener in listeners[1:]:
+        log.info(f"Metrics at {_url(listener)}/metrics")
+    key = ' -H "Authorization: Bearer $KEY"' if policy.keys else ""
+    log.info(f"Ready at {url}")
+    log.info(f"  curl {url}/{path}{key} -H 'Content-Type: application/json' -d '{body}'")

@@ -1,81 +1,116 @@
-"""The engine as the HTTP process sees it: a child process behind an async iterator."""
+"""The engine as the HTTP process sees it: an async iterator, behind which a process is watched and replaced."""
 
 import asyncio
-import itertools
-import socket
 import subprocess
 import sys
 from collections.abc import AsyncGenerator, Callable, Sequence
+from dataclasses import replace
+from time import monotonic
+from typing import Literal
 
-from nextok.engine.messages import Commands, Output, Report, Request, Startup, Stats
-from nextok.engine.wire import Inbox, Message, frame
+from nextok.admission import current_caller
+from nextok.engine.child import Child
+from nextok.engine.ledger import Entry, Ledger
+from nextok.engine.messages import Commands, Output, Report, Request, Stats
+from nextok.errors import SHUTTING_DOWN, GenerationError
+from nextok.logs import log
 from nextok_model.errors import LoadError
 from nextok_model.options import ModelInfo, ModelOptions
 
 # -P keeps the working directory, where a checkpoint's files may lie, off the import path.
 ENGINE_COMMAND = (sys.executable, "-P", "-m", "nextok.engine.process")
+STALL_SECONDS = 120.0
+_RESTART_PAUSES = (0, 1, 2)  # seconds before each attempt
+_TRIAL = Commands(add={-1: Request(prompt=[0], max_tokens=1)})
+
+Health = Literal["ok", "starting", "stalled", "restarting", "stopped"]
 
 
 class EngineClient:
     """Constructing one starts the process, so that its imports overlap the caller's own start-up."""
 
-    def __init__(self, command: Sequence[str] = ENGINE_COMMAND) -> None:
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            descriptor = theirs.fileno()
-            self.process = subprocess.Popen(
-                [*command, str(descriptor)], pass_fds=[descriptor], stdin=subprocess.DEVNULL
-            )
-        self.stats = Stats()
-        self._inbox = Inbox()
-        self._ids = itertools.count()
-        self._open: dict[int, asyncio.Queue[Output]] = {}
+    def __init__(self, command: Sequence[str] = ENGINE_COMMAND, stall_seconds: float = STALL_SECONDS) -> None:
+        self.restarts = 0
+        self.stopped = asyncio.Event()  # for good
+        self.failure = ""  # why
+        self._command = command
+        self._stall_seconds = stall_seconds
+        self._child = Child(command)
+        self._ledger = Ledger(self._commands)
+        self._stats = Stats()
+        self._state: Health = "starting"
+        self._silence = 0.0  # seconds without progress
         self._unsent: Commands | None = None
-        self._listener: asyncio.Task[None] | None = None
+        self._supervisor: asyncio.Task[None] | None = None
+
+    @property
+    def process(self) -> subprocess.Popen[bytes]:
+        return self._child.process
+
+    @property
+    def health(self) -> Health:
+        return "stalled" if self._state == "ok" and self._silence > self._stall_seconds / 4 else self._state
 
     @property
     def alive(self) -> bool:
-        return self._listener is not None and not self._listener.done()
+        """Whether a request given now would be served, if only after a restart."""
+        return self._state not in ("starting", "stopped")
+
+    @property
+    def stats(self) -> Stats:
+        return replace(self._stats, waiting=self._stats.waiting + self._ledger.held)
 
     async def start(self, options: ModelOptions, note: Callable[[str], None]) -> ModelInfo:
         """Load the model, passing on what the engine says that it is doing."""
-        self._reader, self._writer = await asyncio.open_connection(sock=self._socket)
-        self._writer.write(frame(options))
-        while startup := await self._receive(Startup):
-            if startup.note:
-                note(startup.note)
-            if startup.error:
-                raise LoadError(startup.error)
-            if startup.info:
-                self._listener = asyncio.create_task(self._listen())
-                return startup.info
-        raise LoadError(f"the engine process ended with status {self.process.wait()} while loading the model")
+        began = monotonic()
+        info = await self._child.load(options, note)
+        patience = 3 * (monotonic() - began) + STALL_SECONDS
+        self._resume()
+        self._supervisor = asyncio.create_task(self._supervise(options, info, patience))
+        return info
 
     async def generate(self, request: Request) -> AsyncGenerator[Output]:
         """The request's outputs, of which exactly the last has `finish`. Closing the iterator aborts it."""
-        id = next(self._ids)
-        if not self.alive:
-            yield _lost(id)
+        if self.failure:
+            yield Output(0, finish="error", error=self.failure)
             return
-        outputs = self._open[id] = asyncio.Queue()
-        self._commands().add[id] = request
+        caller = current_caller.get()
+        entry = Entry(replace(request, tenant=caller.tenant) if caller else request)
+        self._ledger.add(entry)
         try:
-            while (output := await outputs.get()).finish is None:
+            output = await entry.outputs.get()
+            if caller and output.finish != "error":
+                caller.first_token = caller.first_token or monotonic()
+                if request.sampling.choice == 0:
+                    caller.prompt_tokens += len(request.prompt)
+                    caller.cached_tokens += output.cached_tokens
+            while output.finish is None:
                 yield output
+                output = await entry.outputs.get()
+            if caller and output.finish == "error":
+                caller.outcome = "error"
             yield output
         finally:
-            if self._open.pop(id, None):
-                self._commands().abort.append(id)
+            self._ledger.remove(entry)
+            if caller:
+                caller.generated_tokens += len(entry.tokens)
 
     async def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        if self._listener:
-            await self._listener
-        if hasattr(self, "_writer"):
-            self._writer.close()
-        else:
-            self._socket.close()
+        """Open requests end with an error."""
+        if self._supervisor:
+            self._supervisor.cancel()
+        self._stop(SHUTTING_DOWN)
+        await self._child.end()
+
+    def _stop(self, reason: str) -> None:
+        self._state, self._stats = "stopped", Stats()
+        self.failure = self.failure or reason
+        self._ledger.fail_all(self.failure)
+        self.stopped.set()
+
+    def _resume(self) -> None:
+        self._state, self._silence = "ok", 0.0
+        self._ledger.resume()
 
     def _commands(self) -> Commands:
         """Commands given in one turn of the event loop travel together, and so join the same step."""
@@ -85,35 +120,63 @@ class EngineClient:
         return self._unsent
 
     def _flush(self) -> None:
-        if self.alive:
-            self._writer.write(frame(self._unsent))
+        self._child.send(self._unsent)
         self._unsent = None
 
-    async def _receive(self, kind: type[Message]) -> Message | None:
-        while (message := self._inbox.take(kind)) is None:
-            try:
-                data = await self._reader.read(1 << 20)
-            except ConnectionError:
-                return None
-            if not data:
-                return None
-            self._inbox.feed(data)
-        return message
+    async def _supervise(self, options: ModelOptions, info: ModelInfo, patience: float) -> None:
+        try:
+            while True:
+                await self._listen()
+                self._state, self._stats = "restarting", Stats()
+                self.restarts += 1
+                self._ledger.lose_engine()
+                log.warning("The engine ended with status %d; restarting it", await self._child.end())
+                await self._restart(options, info, patience)
+                self._resume()
+        except Exception as error:  # with nobody left to watch the engine, requests would wait for ever
+            log.error("The engine cannot be restarted", exc_info=not isinstance(error, GenerationError))
+            self._stop("the engine has stopped and cannot be restarted")
 
     async def _listen(self) -> None:
-        while report := await self._receive(Report):
-            self.stats = report.stats
-            for output in report.outputs:
-                self._deliver(output)
-        for id in list(self._open):
-            self._deliver(_lost(id))
+        watchdog = asyncio.create_task(self._watch())
+        try:
+            while report := await self._child.receive(Report):
+                stats = report.stats
+                if stats.steps != self._stats.steps or report.outputs or not (stats.running or stats.waiting):
+                    self._silence = 0.0
+                self._stats = stats
+                self._ledger.record(report)
+        finally:
+            watchdog.cancel()
 
-    def _deliver(self, output: Output) -> None:
-        if outputs := self._open.get(output.id):
-            outputs.put_nowait(output)
-            if output.finish:
-                del self._open[output.id]
+    async def _watch(self) -> None:
+        """Counts ticks and not the clock, so that time that the whole machine spent asleep is not held against it."""
+        tick = min(1.0, self._stall_seconds / 16)
+        while self._silence < self._stall_seconds:
+            self._commands()  # an idle engine answers even empty ones with a report
+            await asyncio.sleep(tick)
+            self._silence += tick
+        log.warning("The engine has made no progress for %g s", self._stall_seconds)
+        self.process.kill()
 
+    async def _restart(self, options: ModelOptions, info: ModelInfo, patience: float) -> None:
+        for pause in _RESTART_PAUSES:
+            await asyncio.sleep(pause)
+            try:
+                self._child = Child(self._command)
+                async with asyncio.timeout(patience):
+                    return await self._prove(await self._child.load(options, log.info), info)
+            except (LoadError, OSError) as error:
+                log.warning("The engine did not restart: %s", str(error) or "it took too long")
+                await self._child.end()
+        raise GenerationError
 
-def _lost(id: int) -> Output:
-    return Output(id, finish="error", error="the engine has stopped")
+    async def _prove(self, new: ModelInfo, old: ModelInfo) -> None:
+        """A new engine must give the same bits, and one token, so that no request is blamed for a broken device."""
+        if new.fingerprint != old.fingerprint or new.context < old.context:
+            raise LoadError("it has another fingerprint or a shorter context, and so would give other replies")
+        self._child.send(_TRIAL)
+        while report := await self._child.receive(Report):
+            if report.outputs:
+                return
+        raise LoadError("it cannot compute a token")

@@ -56,21 +56,23 @@ class Engine:
             self._clock = time.perf_counter()
         step = self.scheduler.schedule() if not self._flying or self.scheduler.can_overlap() else None
         if step:
+            if step.reads_prompt:
+                self._send([sequence.id for sequence in step.sequences])
             self._flying.append((step, self._runner.submit(step.spans)))  # predict
         if self._flying and (not step or len(self._flying) == self._runner.info.steps_in_flight):
             step, pending = self._flying.popleft()
             result = pending()
             started, self._clock = self._clock, time.perf_counter()
             self._outputs += self.scheduler.commit(step, result, self._clock - started)  # append
-        self._send()
+        self._send([])
 
-    def _send(self) -> None:
+    def _send(self, beginning: list[int]) -> None:
         for output in self._outputs:
             if output.finish:
                 self.sequences.pop(output.id, None)
         stats = self.scheduler.stats()
         stats.waiting = len(self.sequences) - stats.running
-        self._report(Report(self._outputs, stats))
+        self._report(Report(self._outputs, stats, beginning))
         self._outputs = []
 
     def _apply(self, commands: Commands) -> None:

@@ -74,10 +74,11 @@ class Commands:
 
 @dataclass(slots=True)
 class Report:
-    """From the engine, once per step."""
+    """From the engine, once per step, and once more before a step that reads a prompt."""
 
     outputs: list[Output]
     stats: Stats
+    beginning: list[int] = field(default_factory=list)  # that step's requests: the suspects, should the engine die
 
 
 @dataclass(slots=True)

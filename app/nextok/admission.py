@@ -1,0 +1,64 @@
+"""Who a request is for, and its share of the server's bounded queue."""
+
+from collections import Counter
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from nextok.errors import RequestError
+
+
+class Admission:
+    """Counts the places that requests hold, from their first byte to their last."""
+
+    def __init__(self, limit: int, tenants: int) -> None:
+        self.taken = 0
+        self.refused = 0
+        self._limit = limit
+        self._share = limit / max(tenants, 1)
+        self._by_tenant: Counter[str] = Counter()
+
+    def check(self, tenant: str, held: int) -> None:
+        """Only the places of other requests count, so one of any size is admitted whole while there is room at all.
+        A tenant's own share is always open to it, or one tenant could shut all the others out."""
+        if self.taken - held >= self._limit and self._by_tenant[tenant] - held >= self._share:
+            self.refused += 1
+            raise RequestError("the server's queue is full; try again shortly", code="queue_full", status=429)
+
+    def change(self, tenant: str, places: int) -> None:
+        self.taken += places
+        self._by_tenant[tenant] += places
+
+
+@dataclass(slots=True)
+class Caller:
+    """One HTTP request. The engine's client reads the tenant here and adds up the work, whatever the route."""
+
+    admission: Admission
+    tenant: str = ""
+    places: int = 0
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    generated_tokens: int = 0
+    first_token: float | None = None  # on the monotonic clock
+    outcome: str | None = None  # why its reply is incomplete, which the status of a stream cannot say
+
+    def claim(self, places: int) -> None:
+        """Hold at least this many places, or be refused."""
+        if places > self.places:
+            self.admission.check(self.tenant, self.places)
+            self.admission.change(self.tenant, places - self.places)
+            self.places = places
+
+    def leave(self) -> None:
+        self.admission.change(self.tenant, -self.places)
+        self.places = 0
+
+
+# `LLM` has no caller, and so is never refused.
+current_caller: ContextVar[Caller | None] = ContextVar("current_caller", default=None)
+
+
+def claim(replies: int) -> None:
+    """Take a place for each reply of the current request, before any work is done on them."""
+    if caller := current_caller.get():
+        caller.claim(replies)
