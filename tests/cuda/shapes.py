@@ -8,7 +8,7 @@ import torch
 from nextok_model import ops
 from nextok_model.checkpoint.config import Config
 from nextok_model.checkpoint.weights import Weight, Weights
-from nextok_model.families import find_family
+from nextok_model.families import record
 
 _LLAMA_3 = {
     "model_type": "llama",
@@ -53,7 +53,7 @@ class RandomWeights(Weights):
 def random_model(settings, weights, window=None):
     """`window` makes every layer's attention a sliding one."""
     config = Config(settings)
-    model = find_family(config)(config, weights)
+    model = record(config, weights)
     remade = {}
     for value in ops.in_order(model.logits):
         changes = {name: remade[source] for name, source in value.inputs.items()}

@@ -10,7 +10,7 @@ from nextok.engine.messages import Request
 from nextok_model.backends.cuda import project, unsupported
 from nextok_model.backends.cuda.card import Launch
 from nextok_model.errors import LoadError
-from nextok_model.options import ModelOptions
+from nextok_model.options import Caches, ModelOptions
 from nextok_model.runner import Runner, read_model
 from nextok_model.step import Draw, Sampling, Span
 from tests.cuda.interpreted.host_card import CheckedBackend, HostCard, load_kernels
@@ -91,7 +91,7 @@ def test_many_row_tiles(monkeypatch):
 def test_chunks_give_the_same_bits_and_need_no_draws():
     runner, pages = load_kernels(made(SMALLEST | {"num_hidden_layers": 2})), array("i", [1, 0])
     whole = all_logits(runner, TOKENS[:70])
-    runner.backend.allocate(runner.info.pages)
+    runner.backend.allocate(Caches(runner.info.pages))
     assert runner.submit([Span(TOKENS[:63], 0, pages)])().tokens == []
     for start, end in ((63, 64), (64, 65), (65, 70)):
         runner.submit([Span(TOKENS[start:end], start, pages, [Draw(Sampling(), target=0)] * (end - start))])()
@@ -161,7 +161,7 @@ def test_refusals(card, options, message):
 
 def test_cache_takes_what_is_free():
     runner = load_kernels(made(SMALLEST), HostCard(memory=2**29 + 2**18))
-    assert runner.info.pages * runner.backend.page_bytes == 2**18
+    assert runner.info.pages * runner.backend.cache_bytes.pages == 2**18
 
 
 def test_older_card_is_unsupported(monkeypatch):

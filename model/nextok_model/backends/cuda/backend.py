@@ -16,6 +16,7 @@ from nextok_model.backends.cuda.sampling import Sampler
 from nextok_model.backends.cuda.trial import Trial
 from nextok_model.batch import Batch, Draws, Samples
 from nextok_model.errors import LoadError
+from nextok_model.options import Caches
 
 _GIB = 2**30
 _SPARE = _GIB // 2  # left free for masks and edits, and for the driver
@@ -45,7 +46,7 @@ class CudaBackend:
             self._sampler = Sampler(card, setup.max_draws, setup.logits.width, setup.vocabulary)
             self._program = program = Program(setup, card, self._dtype, self.max_rows, self._sampler.results)
             self._slot_widths = [2 * stage.attention.keys.width for stage in program.attends]
-            self.page_bytes = sum(self._slot_widths) * self.page_size * self._dtype.itemsize
+            self.cache_bytes = Caches(sum(self._slot_widths) * self.page_size * self._dtype.itemsize)
             setup.note("preparing the GPU kernels; the first start with a model compiles them")
             # The batch on the card is still empty, so the launches do nothing while they are captured.
             self._layers = {size: card.capture(program.launches(size, False)) for size in _buckets(self.max_rows)}
@@ -62,10 +63,10 @@ class CudaBackend:
     def cache_budget(self) -> int:
         return self._card.free_memory() - _SPARE
 
-    def allocate(self, pages: int) -> None:
-        size, free = pages * self.page_bytes / _GIB, self._card.free_memory() / _GIB
+    def allocate(self, units: Caches) -> None:
+        size, free = units.pages * self.cache_bytes.pages / _GIB, self._card.free_memory() / _GIB
         with _explained(f"the cache would take {size:.1f} GiB, and {free:.1f} GiB are free; lower --cache-memory"):
-            slots = pages * self.page_size
+            slots = units.pages * self.page_size
             self._cache = [torch.empty(slots, w, dtype=self._dtype, device=self.device) for w in self._slot_widths]
         self._program.cache_addresses.copy_(torch.tensor([layer.data_ptr() for layer in self._cache]))
 

@@ -17,6 +17,7 @@ from nextok_model.backends.cuda.matrices import GROUP, PIECE, round_int8
 from nextok_model.backends.reference import ReferenceBackend
 from nextok_model.batch import Batch, Draws
 from nextok_model.checkpoint.weights import Weight
+from nextok_model.options import Caches
 from nextok_model.step import Draw, Edits, Sampling, Span
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Trial:
     def find_fault(self, backend: CudaBackend, buckets: list[int]) -> str | None:
         """What is wrong with the kernels, if anything. Leaves the back end with a small cache."""
         prompt, vocabulary = self._prompt, self._setup.vocabulary
-        backend.allocate(-(-len(prompt.tokens) // self._page_size))
+        backend.allocate(Caches(-(-len(prompt.tokens) // self._page_size)))
         backend.forward(Batch.of([prompt], self._page_size))
         draws = Draws.of([prompt], vocabulary)
         samples, logits = backend.sample(draws)(), backend.logits
@@ -76,7 +77,7 @@ class Trial:
         options = replace(self._setup.options, dtype="float32", quantize=None)
         setup = replace(self._setup, logits=remade[self._setup.logits], options=options, context=_TOKENS)
         reference = ReferenceBackend(setup, device, keep_weights=False)
-        reference.allocate(-(-setup.context // reference.page_size))
+        reference.allocate(Caches(-(-setup.context // reference.page_size)))
         reference.forward(Batch.of([self._prompt], reference.page_size))
         return reference.logits
 
