@@ -1,5 +1,6 @@
 """What the kernels need to know about a processor. The rest is left to LLVM, which splits vectors to fit."""
 
+import platform
 from dataclasses import dataclass
 
 from numba.core import codegen, config
@@ -68,6 +69,13 @@ def target_for(features: str) -> Target:
     return Target("portable", 4, fused_multiply_add="fma" in has)
 
 
-# Numba's own setting, NUMBA_CPU_FEATURES, narrows both what it emits and what is generated for it.
-FEATURES: str = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+def _host_features() -> str:
+    if config.CPU_FEATURES is not None:  # NUMBA_CPU_FEATURES narrows both what Numba emits and what is generated for it
+        return str(config.CPU_FEATURES)
+    # On a Mac, LLVM knows the processor by name but may list none of its features.
+    apple_silicon = platform.system() == "Darwin" and platform.machine() == "arm64"
+    return f"{codegen.get_host_cpu_features()}{',+neon,+dotprod' * apple_silicon}"
+
+
+FEATURES = _host_features()
 HOST = target_for(FEATURES)
