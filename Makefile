@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 .PHONY: test-kernels test-kernels-interpreted test-kernels-sm80 test-kernels-sm90 gpu-check
+.PHONY: soak bench-streams
 .PHONY: serve test lint
 
 serve: .venv/.serve
@@ -24,6 +25,12 @@ test-kernels-sm90:
 
 gpu-check: .venv/.dev
 	$(BIN)/python tests/cuda/gpu_check.py $(ARGS)
+
+soak: .venv/.dev
+	SOAK=1 $(BIN)/pytest -s -m soak tests/operations $(ARGS)
+
+bench-streams: .venv/.dev
+	$(BIN)/python -m tests.speed.streams $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
