@@ -3,6 +3,7 @@ BIN := .venv/bin
 
 .PHONY: test-kernels test-kernels-interpreted test-kernels-sm80 test-kernels-sm90 gpu-check
 .PHONY: soak bench-streams
+.PHONY: deploy-check
 .PHONY: serve test lint
 
 serve: .venv/.serve
@@ -31,6 +32,17 @@ soak: .venv/.dev
 
 bench-streams: .venv/.dev
 	$(BIN)/python -m tests.speed.streams $(ARGS)
+
+# Ray gets a network of its own, because its replicas listen on every interface.
+DEPLOY_VENV ?= build/deploy-venv
+deploy-check: $(DEPLOY_VENV)/.ready
+	$(DEPLOY_VENV)/bin/python -m pytest $(addprefix tests/deploy/check_,chart.py prometheus.py image.py) $(ARGS)
+	unshare --net sh -c 'ip link set lo up && $(DEPLOY_VENV)/bin/python -m pytest tests/deploy/check_ray.py $(ARGS)'
+
+$(DEPLOY_VENV)/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(DEPLOY_VENV)
+	$(DEPLOY_VENV)/bin/pip install --constraint constraints.txt --editable '.[dev,ray,deploy-check]'
+	touch $@
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
