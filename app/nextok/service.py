@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from nextok.admission import claim
+from nextok.admission import BYTES_PER_PLACE, claim
 from nextok.choice import Choice
 from nextok.engine.client import EngineClient
 from nextok.engine.messages import Request
@@ -26,9 +26,12 @@ from nextok.text.stops import StopStrings
 from nextok.text.template import ChatTemplate
 from nextok.text.tokenizer import Tokenizer
 from nextok.vectors import Vectors
+from nextok_model.checkpoint.support import check_small_files
 from nextok_model.errors import LoadError
 from nextok_model.options import ModelInfo, ModelOptions
 from nextok_model.step import Sampling
+
+MAX_GRAMMAR_BYTES = 64 << 20
 
 Job = Literal["generate", "embed", "classify", "rerank"]
 _JOBS: dict[Job, str] = {
@@ -56,6 +59,7 @@ class Service:
         self, engine: EngineClient, options: ModelOptions, names: Sequence[str], chat_template: str | None = None
     ) -> None:
         """Reads the checkpoint's small files. `start` then loads the model."""
+        check_small_files(Path(options.folder), options.folder)
         self.engine = engine
         self.names = list(dict.fromkeys(names))
         self.created = int(time.time())
@@ -168,6 +172,12 @@ class Service:
         arrived = time.monotonic()
         template = self._request(parameters, logprobs, score_prompt)
         plan = await asyncio.to_thread(make_plan)
+        grammar_bytes = len(plan.grammar or "") * len(plan.prompts) * parameters.n  # each reply has its own copy
+        if grammar_bytes > MAX_GRAMMAR_BYTES:
+            raise RequestError(
+                f"the grammar's size times the number of replies is over {MAX_GRAMMAR_BYTES >> 20} MiB", "n"
+            )
+        claim(grammar_bytes // BYTES_PER_PLACE)
         pieces = self.tokenizer.visible_pieces if parameters.skip_special_tokens else self.tokenizer.pieces
         choices: list[Choice] = []
         for prompt in plan.prompts:
@@ -197,7 +207,7 @@ class Service:
             presence_penalty=given.presence_penalty,
             frequency_penalty=given.frequency_penalty,
             repetition_penalty=given.repetition_penalty,
-            logit_bias=given.logit_bias,
+            logit_bias=self.settings.logit_bias | given.logit_bias,
             stop_ids=sorted({*given.stop_token_ids, *([] if given.ignore_eos else self.settings.eos_ids)}),
             min_tokens=given.min_tokens,
             logprobs=logprobs,

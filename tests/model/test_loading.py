@@ -1,15 +1,26 @@
 """What stops a start, and how the context follows from the cache."""
 
 import json
+import re
+from hashlib import sha1
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
+import huggingface_hub
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
 from nextok_model import machine
 from nextok_model.backends import cuda
+from nextok_model.checkpoint.config import Config
+from nextok_model.checkpoint.download import find_model
+from nextok_model.checkpoint.support import check_small_files
+from nextok_model.checkpoint.weights import Weights
 from nextok_model.errors import LoadError
 from tests.model.checkpoints import TINY, load, save_random
+from tests.model.test_encoders import describe
+from tests.model.test_families import rewrite
 
 NAME = "model.layers.1.mlp.up_proj.weight"
 
@@ -64,11 +75,130 @@ def test_missing_shard(tmp_path):
         ({"hidden_size": "72"}, "'hidden_size' must be of type int"),
         ({"vocab_size": None}, "lacks 'vocab_size'"),
         ({"quantization_config": {"quant_method": "awq"}}, "unquantised"),
+        ({"quantization_config": {"format": "float-quantized", "transform_config": {"a": {}}}}, "are rotated"),
+        ({"rope_parameters": {"full_attention": {"rope_theta": 5.0}}}, "for each type of layer are not supported"),
+        ({"architectures": ["LlamaForSequenceClassification"]}, "a decoder can generate or embed"),
+        ({"is_causal": False}, "is_causal = False is not supported"),
+        ({"model_type": "qwen3_5_text", "output_gate_type": "sigmoid"}, "output_gate_type = 'sigmoid'"),
     ],
 )
 def test_wrong_config(folder, changes, message):
     (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | changes))
     assert message in refusal(folder)
+
+
+def test_a_context_that_needs_dual_chunk_attention_is_not_offered(folder):
+    chunked = {"dual_chunk_attention_config": {"original_max_position_embeddings": 256}}
+    rewrite(folder, lambda config: config | chunked)
+    assert load(folder).info.context == 256
+
+
+def test_an_embedding_model_with_its_own_code_is_refused(folder):
+    describe(folder, {"pooling_mode": "lasttoken"})
+    rewrite(folder, lambda config: config | {"auto_map": {"AutoModel": "modeling.Bidirectional"}})
+    assert "code of its own" in refusal(folder)
+
+
+def test_fp8_blocks_that_do_not_divide_a_matrix(folder):
+    """150 rows and 72 columns in blocks of 64 have as many scales as they would in blocks of 50 by 36."""
+    scales = torch.arange(1.0, 7).reshape(3, 2)
+    fp8 = {NAME: torch.ones(150, 72).to(torch.float8_e4m3fn), f"{NAME}_scale": scales}
+    rewrite(folder, tensors=lambda tensors: tensors | fp8)
+    groups = {"group_0": {"weights": {"block_structure": [64, 64]}}}
+    config = Config({"quantization_config": {"format": "float-quantized", "config_groups": groups}})
+    expected = torch.kron(scales, torch.ones(64, 64))[:150, :72]
+    assert torch.equal(Weights.open(folder, config).take(NAME, 150, 72).read(), expected)
+    rewrite(folder, tensors=lambda tensors: tensors | {f"{NAME}_scale": torch.ones(4, 2)})
+    assert "does not say which blocks" in refusal(folder)
+
+
+def repository(weights="model.safetensors", **config):
+    return {"config.json": json.dumps({"model_type": "llama"} | config), "tokenizer.json": "{}", weights: "weights"}
+
+
+UNUSABLE = {
+    "gguf": ({"model-Q4_K_M.gguf": "weights"}, "use the model's safetensors version"),
+    "pickled": (repository("pytorch_model.bin"), "use the model's safetensors version"),
+    "awq": (repository(quantization_config={"quant_method": "awq"}), "with awq.*--quantize int8"),
+    "gptq": (repository(quantization_config={"quant_method": "gptq"}), "with gptq.*--quantize int8"),
+    "mamba": (repository(model_type="mamba"), "these are: bert, gemma3"),
+    "slow": ({"config.json": '{"model_type": "llama"}', "tokenizer.model": ""}, "no tokenizer.json.*save_pretrained"),
+}
+REPOSITORIES = {name: files for name, (files, _) in UNUSABLE.items()} | {
+    "gated": repository(),
+    "embedder": repository() | {"modules.json": "[]", "1_Pooling/config.json": "{}", "onnx/config.json": "{}"},
+}
+
+
+class Hub(BaseHTTPRequestHandler):
+    """As much of Hugging Face's protocol as a download uses."""
+
+    def do_GET(self):
+        name, action, file = re.match(r".*/owner/(\w+)/?(\w*)/?\w*/?([^?]*)", self.path).groups()
+        status, headers, files = 200, {"X-Repo-Commit": "a" * 40}, REPOSITORIES.get(name)
+        if files is None or (name, action) == ("gated", "resolve"):
+            status, headers, body = 401, {"X-Error-Code": "GatedRepo" if files else "RepoNotFound"}, ""
+        elif action == "resolve":
+            body, headers["ETag"] = files[file], sha1(files[file].encode()).hexdigest()
+            self.server.asked.add(file)
+        elif action == "tree":
+            body = json.dumps([{"type": "file", "path": path, "size": len(files[path]), "oid": ""} for path in files])
+        else:
+            body = json.dumps({"id": f"owner/{name}", "sha": "a" * 40})
+        self.send_response_only(status)
+        for header in (headers | {"Content-Length": str(len(body))}).items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body.encode() * (self.command == "GET"))
+
+    do_HEAD = do_GET  # noqa: N815
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """The names of the files that have been asked for."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.asked = set()
+        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", url := f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        template = url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server.asked
+        server.shutdown()
+
+
+@pytest.mark.parametrize("name", UNUSABLE)
+def test_an_unusable_checkpoint_says_what_would_work_and_its_weights_are_not_fetched(name, hub, tmp_path):
+    files, advice = UNUSABLE[name]
+    with pytest.raises(LoadError, match=advice):
+        find_model(f"owner/{name}", None, tmp_path / "weights", print)
+    assert hub <= {"config.json", "tokenizer.json"}
+    for file, text in files.items():
+        (tmp_path / file).write_text(text)
+    with pytest.raises(LoadError, match=advice):
+        check_small_files(tmp_path, name)  # the server's first step
+        load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("owner/gated", "accept its terms on Hugging Face, then set HF_TOKEN"),
+        ("owner/misspelt", "check its spelling"),
+        ("owner/gguf/model-Q4_K_M.gguf", "use the model's safetensors version"),
+    ],
+)
+def test_a_name_that_cannot_be_fetched(name, advice, hub, tmp_path):
+    with pytest.raises(LoadError, match=advice):
+        find_model(name, None, tmp_path, print)
+
+
+def test_a_cache_that_another_library_filled_is_completed(hub, tmp_path):
+    for file in repository():
+        huggingface_hub.hf_hub_download("owner/embedder", file)
+    folder = find_model("owner/embedder", None, tmp_path, print)
+    assert (folder / "1_Pooling/config.json").exists() and hub == REPOSITORIES["embedder"].keys() - {"onnx/config.json"}
 
 
 def test_config_saved_on_windows(folder):

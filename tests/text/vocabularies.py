@@ -15,7 +15,8 @@ def with_mark_tokens(source, folder):
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     tokenizer.add_special_tokens(sorted(MARK_TOKENS))
     tokenizer.save(str(folder / "tokenizer.json"))
-    shutil.copy(source / "tokenizer_config.json", folder)
+    for name in ("config.json", "tokenizer_config.json"):
+        shutil.copy(source / name, folder)
     return folder
 
 

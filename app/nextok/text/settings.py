@@ -22,20 +22,24 @@ class TextSettings:
             if name.endswith("_token") and isinstance(spelling, str):
                 self.named_tokens[name] = spelling
 
+        def known(found: list[Any]) -> list[int]:
+            return [token for token in dict.fromkeys(found) if isinstance(token, int) and 0 <= token < tokenizer.size]
+
         def ids(name: str) -> list[int]:
             """The files often disagree, and each may be the only one that is right."""
             found = [tokenizer.control.get(self.named_tokens.get(name, ""))]
             for config in (generation, model, model.get("text_config") or {}):
                 value = config.get(f"{name}_id")
                 found += value if isinstance(value, list) else [value]
-            valid = [token for token in dict.fromkeys(found) if isinstance(token, int) and 0 <= token < tokenizer.size]
-            if valid:
+            if valid := known(found):
                 self.named_tokens.setdefault(name, tokenizer.decode(valid[:1]))
             return valid
 
         self.eos_ids = ids("eos_token")
         self.bos_ids = ids("bos_token")[:1]
 
+        # Such as the marks that end an image, which a text-only prompt has no use for.
+        self.logit_bias = dict.fromkeys(known(generation.get("suppress_tokens") or []), -100.0)
         self.sampling = {name: generation[name] for name in _SAMPLING if generation.get(name) is not None}
         if generation.get("do_sample") is False:
             self.sampling["temperature"] = 0.0

@@ -68,7 +68,7 @@ class Config:
             raise LoadError(f"config.json: {name!r} must be an object, not {values!r}")
         return Config(values)
 
-    def only(self, name: str, supported: object) -> None:
+    def only(self, name: str, *supported: object) -> None:
         """Refuse a setting that would change the arithmetic in a way that we do not implement."""
-        if self.values.get(name, supported) != supported:
-            raise LoadError(f"config.json: {name} = {self.values[name]!r} is not supported; only {supported!r} is")
+        if name in self and self.values[name] not in supported:
+            raise LoadError(f"config.json: {name} = {self.values[name]!r} is not supported; only {supported[0]!r} is")

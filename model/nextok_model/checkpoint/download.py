@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from nextok_model.checkpoint.config import read_json
+from nextok_model.checkpoint.support import USE_SAFETENSORS, check_small_files
 from nextok_model.errors import LoadError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -32,6 +33,8 @@ def find_model(model: str, revision: str | None, weights: Path, note: Callable[[
         if revision:
             raise LoadError(f"{path} is a folder, and only a Hugging Face name can have a revision")
         return path
+    if path.is_file() or path.suffix == ".gguf":
+        raise LoadError(f"{path} is one file, and a model is a folder or a Hugging Face name; {USE_SAFETENSORS}")
     if path.is_absolute() or model.startswith("."):
         raise LoadError(f"{path} is not a folder")
     name = _folder_name(model, revision)
@@ -62,24 +65,25 @@ def _folder_name(model: str, revision: str | None) -> str:
 
 
 def _fetch(model: str, revision: str | None, *, offline: bool = False, into: Path | None = None) -> Path:
-    def download(files: list[str], needed: list[str]) -> Path:
-        folder = _snapshot(model, revision, files, offline, into)
-        for name in needed:
-            if not (folder / name).exists():
-                raise LoadError(f"{model} has no {name}; pickled, GGUF and other formats are not read")
-        return folder
-
     # The index comes first, since a repository may hold its weights several times over.
-    index = download(_SMALL_FILES, ["config.json", "tokenizer.json"]) / _INDEX
+    index = _snapshot(model, revision, _SMALL_FILES, offline, into) / _INDEX
+    check_small_files(index.parent, model)
     names = read_json(index).get("weight_map", {}).values() if index.exists() else []
     shards = sorted({name for name in map(str, names) if name.endswith(".safetensors")}) or ["model.safetensors"]
-    return download(shards, shards)
+    folder = _snapshot(model, revision, shards, offline, into)
+    if missing := [name for name in shards if not (folder / name).exists()]:
+        raise LoadError(f"{model} has no {missing[0]}; {USE_SAFETENSORS}")
+    return folder
 
 
 def _snapshot(model: str, revision: str | None, files: list[str], offline: bool, into: Path | None) -> Path:
-    from huggingface_hub import errors, snapshot_download  # slow to import, and a folder does not need it
+    # Slow to import, and a folder does not need it.
+    from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
 
     try:
+        if offline:
+            # Without the list of its files, a cache that another library filled could lack one that changes results.
+            get_cached_repo_tree(model, revision=revision)
         return Path(
             snapshot_download(model, revision=revision, allow_patterns=files, local_files_only=offline, local_dir=into)
         )
@@ -88,7 +92,8 @@ def _snapshot(model: str, revision: str | None, files: list[str], offline: bool,
     except errors.RevisionNotFoundError:
         raise LoadError(f"{model} has no revision {revision!r}") from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
-        raise LoadError(f"{model} is not a folder, a pulled model or a public model on Hugging Face") from None
+        advice = "check its spelling, which is owner/name, or set HF_TOKEN if it is private"
+        raise LoadError(f"{model} is not a folder, a pulled model or a model on Hugging Face: {advice}") from None
     except Exception as error:  # the hub passes on the errors of whichever transport it used
         reason = str(error).strip().partition("\n")[0]
         raise LoadError(f"cannot download {model}: {reason}") from None

@@ -1,5 +1,6 @@
 """The tensors of a checkpoint: checked by name and shape at once, read only when a back end wants them."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 
 from nextok_model.checkpoint.config import Config, read_json
+from nextok_model.checkpoint.support import USE_SAFETENSORS, USE_UNQUANTISED, fp8_block
 from nextok_model.errors import LoadError
 
 _DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
@@ -46,7 +48,7 @@ class Weights:
 
     @classmethod
     def open(cls, folder: Path, config: Config) -> "Weights":
-        block = _fp8_block(config.section("quantization_config"))
+        block = fp8_block(config)
         tensors, fp8 = {}, []
         for path in _shards(folder):
             try:
@@ -60,10 +62,8 @@ class Weights:
                 raise LoadError(f"{path} is missing, truncated or damaged; download it again ({error})") from None
         for name in fp8:
             scales = tensors.pop(f"{name}_scale_inv", None) or tensors.pop(f"{name}_scale", None)
-            if scales and len(tensors[name].shape) == 2:
-                tensors[name] = Weight(
-                    tensors[name].shape, torch.bfloat16, partial(_widen, tensors[name], scales, block)
-                )
+            if scales and scales.dtype and len(tensors[name].shape) == 2:
+                tensors[name] = _widened(name, tensors[name], scales, block)
         weights = cls(tensors)
         if fp8:  # scales for rounding activations, which we either do not round or scale token by token
             weights.skip(r".*\.(input_scale(_ub)?|activation_scale|[qkv]_scale|kv_scale)")
@@ -76,12 +76,12 @@ class Weights:
         if name not in self._left:
             raise LoadError(f"the checkpoint lacks the tensor {name!r}")
         weight = self._left.pop(name)
+        if weight.dtype is None:
+            raise LoadError(f"the tensor {name!r} is quantised in a way that is not read; {USE_UNQUANTISED}")
         if weight.shape != shape:
             raise LoadError(
                 f"the tensor {name!r} has shape {list(weight.shape)}, but config.json implies {list(shape)}"
             )
-        if weight.dtype is None:
-            raise LoadError(f"the tensor {name!r} is of a type that is not read; use an unquantised checkpoint")
         return weight
 
     def take_output_layer(self, name: str, embedding: Weight, tied: bool) -> Weight:
@@ -101,36 +101,30 @@ class Weights:
             raise LoadError(f"the checkpoint has the unexpected tensor {min(self._left)!r}{more}")
 
 
-def _fp8_block(quantization: Config) -> list[int]:
-    """The shape of the blocks that share a scale, if the config gives one. Refuses any quantisation but FP8."""
-    method = quantization.get("quant_method", "unnamed")
-    kind = quantization.get("format", "") or quantization.get("quant_algo", "")
-    fp8 = method in ("fp8", "fbgemm_fp8") or kind in ("float-quantized", "naive-quantized", "FP8")
-    if quantization.values and not fp8:
-        raise LoadError(
-            f"the checkpoint is quantised with {method}, which is not read; use its unquantised or FP8 safetensors "
-            "version, with --quantize int8 or int4 to make it smaller"
-        )
-    return quantization.items("weight_block_size", int)
-
-
-def _widen(weight: Weight, scales: Weight, block: list[int]) -> torch.Tensor:
+def _widened(name: str, weight: Weight, scales: Weight, block: list[int]) -> Weight:
     """There is a scale for the whole FP8 matrix, for each of its rows, or for each block."""
-    factors = scales.read().float().reshape(scales.shape[0] if scales.shape else 1, -1)
-    for axis, size in enumerate(weight.shape):
-        if factors.shape[axis] > 1:
-            each = block[axis] if block else -(-size // factors.shape[axis])
-            factors = factors.repeat_interleave(each, axis).narrow(axis, 0, size)
-    return weight.read().float() * factors
+    counts = (scales.shape[0], math.prod(scales.shape[1:])) if scales.shape else (1, 1)
+    runs = [size // count for size, count in zip(weight.shape, counts, strict=True)]
+    if [-(-size // run) for size, run in zip(weight.shape, block, strict=False)] == list(counts):
+        runs = block
+    elif any(size % count for size, count in zip(weight.shape, counts, strict=True)):
+        raise LoadError(f"config.json does not say which blocks of {name!r} its {list(counts)} scales are for")
+
+    def read() -> torch.Tensor:
+        factors = scales.read().float().reshape(counts)
+        for axis, size in enumerate(weight.shape):
+            if counts[axis] > 1:
+                factors = factors.repeat_interleave(runs[axis], axis).narrow(axis, 0, size)
+        return weight.read().float() * factors
+
+    return Weight(weight.shape, torch.bfloat16, read)
 
 
 def _shards(folder: Path) -> list[Path]:
     if (single := folder / "model.safetensors").exists():
         return [single]
     if not (index := folder / "model.safetensors.index.json").exists():
-        raise LoadError(
-            f"{folder} has no model.safetensors; pickled and GGUF files are not read, so use a safetensors version"
-        )
+        raise LoadError(f"{folder} has no model.safetensors; {USE_SAFETENSORS}")
     shards = read_json(index).get("weight_map")
     if not isinstance(shards, dict):
         raise LoadError(f"{index} has no weight_map")

@@ -56,7 +56,8 @@ def bert(config: Config, weights: Weights) -> Model:
             ("classifier.dense", "classifier.out_proj") if roberta else (f"{root}pooler.dense", "classifier")
         )
         pooled = ops.activate(dense(ops.pool(x, "first"), first, width), "tanh")
-        model = Model(dense(pooled, second, len(config.section("id2label").values) or 2), context, "classify")
+        labels = config.size("num_labels", len(config.section("id2label").values) or 2)
+        model = Model(dense(pooled, second, labels), context, "classify")
     elif config.pooling or all(head.endswith(("Model", "ForMaskedLM", "ForPreTraining")) for head in heads):
         model = Model(ops.pool(x, config.pooling or "mean"), context, "embed")
     else:

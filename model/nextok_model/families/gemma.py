@@ -29,6 +29,8 @@ _DEFAULTS = {
 
 def _rotary(config: Config, kind: str, size: int, older: dict[str, Any]) -> tuple[Rotary, int]:
     """Each type of layer has its own rotation. `older` is what to assume if rope_parameters does not say."""
+    if "rope_type" in config.section("rope_parameters"):
+        raise LoadError("config.json: 'rope_parameters' must have an entry for each type of layer")
     parameters = older | config.section("rope_parameters").section(kind).values
     return read_rotary(config.merged(overrides={"rope_scaling": None, "rope_parameters": parameters}), size)
 
@@ -89,7 +91,9 @@ def gemma4(config: Config, weights: Weights) -> Model:
     """Beyond Gemma 3, it may give each layer an embedding of its own, let its last layers read the caches of earlier
     ones, and put experts beside each feed-forward network."""
     defaults = {"vocab_size": 262144, "num_hidden_layers": 30, "sliding_window": 512, "rope_parameters": _GEMMA4_ROPE}
-    config = config.merged(defaults=_DEFAULTS | defaults | {"hidden_size_per_layer_input": 256})
+    unified = config.need("model_type", str) == "gemma4_unified_text"  # the 12B, whose text half is otherwise the same
+    defaults |= {"sliding_window": 1024} if unified else {"hidden_size_per_layer_input": 256}
+    config = config.merged(defaults=_DEFAULTS | defaults)
     config.only("use_bidirectional_attention", "vision")  # which leaves text causal
     config.only("attention_bias", False)
     decoder = Decoder(config, weights)

@@ -11,10 +11,10 @@ from nextok_model.ops import Model, Value
 
 # What each relative assumes where its config is silent. The settings that begin with an underscore are our own.
 _QWEN = {"use_sliding_window": False, "sliding_window": 4096}
-RELATIVES: dict[str, dict[str, Any]] = {
-    "llama": {"use_sliding_window": False},
+_RELATIVES: dict[str, dict[str, Any]] = {
+    "llama": {},
     "mistral": {"sliding_window": 4096},
-    "phi3": {"rms_norm_eps": 1e-5, "_fused": True},
+    "phi3": {"rms_norm_eps": 1e-5, "original_max_position_embeddings": 4096, "_fused": True},
     "qwen2": _QWEN | {"max_window_layers": 28, "_input_bias": True},
     "qwen3": _QWEN | {"max_window_layers": 28, "head_dim": 128, "_head_norm": True},
     "qwen3_moe": _QWEN | {"_head_norm": True, "_experts": True},
@@ -22,14 +22,17 @@ RELATIVES: dict[str, dict[str, Any]] = {
 
 
 def llama(config: Config, weights: Weights) -> Model:
-    config = config.merged(defaults=RELATIVES[config.need("model_type", str)])
+    relative = config.need("model_type", str)
+    config = config.merged(defaults=_RELATIVES[relative])
     decoder = Decoder(config, weights)
     size, biased = decoder.head_size, config.get("attention_bias", False)
     rotary, context = read_rotary(config, size)
-    slides = config.get("use_sliding_window", True)
-    # Qwen3's mixture of experts has this setting too, and ignores it.
-    unwindowed = 0 if "_experts" in config else config.get("max_window_layers", 0)
-    kinds = [SLIDING if slides and index >= unwindowed else FULL for index in range(len(decoder.layers))]
+    # Past its original length, Qwen2.5-1M relies on a scheme that we do not implement.
+    context = config.section("dual_chunk_attention_config").size("original_max_position_embeddings", context)
+    # Configs inherit window settings from their relatives, and each architecture heeds only its own.
+    slides = relative in ("mistral", "phi3") or (relative != "llama" and config.get("use_sliding_window", False))
+    unwindowed = config.get("max_window_layers", 0) if relative in ("qwen2", "qwen3") else 0
+    kinds = [SLIDING if index >= unwindowed else FULL for index in range(len(decoder.layers))]
 
     def attend(x: Value, name: str, window: int | None) -> Value:
         widths = {"q": decoder.heads * size, "k": decoder.key_heads * size, "v": decoder.key_heads * size}
@@ -54,6 +57,7 @@ def llama(config: Config, weights: Weights) -> Model:
 
     x = ops.embed(decoder.tokens)
     for index, (layer, kind) in enumerate(zip(decoder.layers, decoder.layer_types(kinds, SLIDING), strict=True)):
-        x = x + attend(decoder.norm(x, f"{layer}.input_layernorm"), f"{layer}.self_attn", decoder.window(kind))
+        window = decoder.window(kind) if slides else None
+        x = x + attend(decoder.norm(x, f"{layer}.input_layernorm"), f"{layer}.self_attn", window)
         x = x + feed_forward(decoder.norm(x, f"{layer}.post_attention_layernorm"), f"{layer}.mlp", index)
     return decoder.finish(x, context)

@@ -13,6 +13,8 @@ from nextok_model.ops import Model, Value
 def qwen3_5(config: Config, weights: Weights) -> Model:
     config = config.merged(defaults={"head_dim": 256, "partial_rotary_factor": 0.25})
     config.only("attn_output_gate", True)
+    config.only("output_gate_type", "swish", "silu")
+    config.only("norm_topk_prob", True)
     config.only("attention_bias", False)
     config.only("hidden_act", "silu")
     decoder = Decoder(config, weights, norm_offset=1)

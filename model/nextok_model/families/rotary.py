@@ -13,9 +13,14 @@ _KINDS = "default, linear, llama3, yarn, longrope, proportional"
 
 def read_rotary(config: Config, head_size: int) -> tuple[Rotary, int]:
     """The rotation, and the context that it serves."""
-    # Newer configs keep everything in rope_parameters; older ones have rope_theta beside rope_scaling.
-    rope = config.merged(overrides=config.section("rope_scaling").values or config.section("rope_parameters").values)
-    kind = rope.get("rope_type", rope.get("type", "default"))
+    # Newer configs keep everything in rope_parameters; older ones have rope_theta beside rope_scaling. A newer one has
+    # both if its user has followed a model card's advice for a longer context.
+    parameters, scaling = config.section("rope_parameters"), config.section("rope_scaling")
+    if any(isinstance(value, dict) for value in parameters.values.values()):
+        raise LoadError("config.json: 'rope_parameters' for each type of layer are not supported in this architecture")
+    rope = config.merged(overrides=parameters.values | scaling.values)
+    named = scaling if scaling.values else parameters
+    kind = named.get("rope_type", named.get("type", "default"))
     base, context = rope.get("rope_theta", 10000.0), config.size("max_position_embeddings")
     rotated = int(head_size * rope.get("partial_rotary_factor", 1.0))
     size = head_size if kind == "proportional" else rotated
