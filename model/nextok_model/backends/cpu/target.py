@@ -72,9 +72,9 @@ def target_for(features: str) -> Target:
 def _host_features() -> str:
     if config.CPU_FEATURES is not None:  # NUMBA_CPU_FEATURES narrows both what Numba emits and what is generated for it
         return str(config.CPU_FEATURES)
-    # On a Mac, LLVM knows the processor by name but may list none of its features.
-    apple_silicon = platform.system() == "Darwin" and platform.machine() == "arm64"
-    return f"{codegen.get_host_cpu_features()}{',+neon,+dotprod' * apple_silicon}"
+    # LLVM may list no features of a 64-bit Arm processor. All have NEON, and Apple's all have its dot product.
+    implied = {"aarch64": ",+neon", "arm64": ",+neon,+dotprod"}.get(platform.machine(), "")
+    return f"{codegen.get_host_cpu_features()}{implied}"
 
 
 FEATURES = _host_features()
