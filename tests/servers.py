@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -21,7 +23,7 @@ GPT2 = "openai-community/gpt2"
 NEXTOK = str(Path(sys.executable).with_name("nextok"))
 # The SDK warns whenever its text completions are used.
 LEGACY_COMPLETIONS = pytest.mark.filterwarnings("ignore:deprecated:DeprecationWarning")
-PATIENCE = 300  # seconds; only a failing test waits this long
+PATIENCE = int(os.environ.get("PATIENCE", 300))  # seconds; only a failing test waits this long
 
 
 class Server(ExitStack):
@@ -87,8 +89,33 @@ def command_line_server(*arguments, key=None, **options):
             yield server
 
 
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def nginx(location):
+    """Its default settings, but for where it keeps its files."""
+    program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
+    assert program, "This test needs nginx: install its package."
+    with tempfile.TemporaryDirectory() as folder:
+        paths = "".join(f"{use}_temp_path {use};" for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        port, settings = free_port(), Path(folder, "nginx.conf")
+        settings.write_text(
+            "daemon off; master_process off; pid nginx.pid; events {}"
+            f"http {{ access_log off; {paths} server {{ listen 127.0.0.1:{port}; {location} }} }}"
+        )
+        with subprocess.Popen([program, "-p", folder, "-c", settings, "-e", "stderr"]) as process:
+            try:
+                eventually(lambda: process.poll() is not None or Path(folder, "nginx.pid").exists())
+                yield f"http://127.0.0.1:{port}"
+            finally:
+                process.kill()
+
+
+def eventually(condition, patience=PATIENCE):
+    deadline = time.monotonic() + patience
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from nextok.errors import RequestError
 
+BYTES_PER_PLACE = 128 << 10  # so that the queue bounds memory, and not only the number of requests
+
 
 class Admission:
     """Counts the places that requests hold, from their first byte to their last."""
@@ -58,7 +60,7 @@ class Caller:
 current_caller: ContextVar[Caller | None] = ContextVar("current_caller", default=None)
 
 
-def claim(replies: int) -> None:
-    """Take a place for each reply of the current request, before any work is done on them."""
+def claim(places: int) -> None:
+    """For the current request: one for each of its replies, taken before any work is done on them."""
     if caller := current_caller.get():
-        caller.claim(replies)
+        caller.claim(places)

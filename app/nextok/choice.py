@@ -8,6 +8,7 @@ from nextok.events import Delta, FinishReason, Part, TokenLogprob, merged
 from nextok.text.layout import Layout
 from nextok.text.parser import Parser
 from nextok.text.stops import StopStrings
+from nextok_model.step import Inspection
 
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
@@ -23,6 +24,7 @@ class Choice:
         self.generated = 0
         self.reasoning_tokens = 0
         self.cached_tokens = 0
+        self.inspection: Inspection | None = None
         self.finish: FinishReason | None = None
         self._pieces = pieces
         self._decoder = _Decoder(errors="replace")
@@ -31,7 +33,7 @@ class Choice:
         self._delta = Delta(index)
 
     def begin(self, first: Output) -> None:
-        self.cached_tokens = first.cached_tokens
+        self.cached_tokens, self.inspection = first.cached_tokens, first.inspection
         if self.request.score_prompt:
             head, *rest = self.request.prompt
             scored = zip(rest, first.prompt_logprobs, strict=True)

@@ -18,20 +18,10 @@ log = logging.getLogger("nextok")
 _BACKLOG = 20_000  # lines
 
 
-class Writer(logging.Handler):
-    """Writes from a thread, and drops lines when far behind: a log that nobody reads must not stop the server."""
-
+class Lines(logging.Formatter):
     def __init__(self, format: LogFormat) -> None:
         super().__init__()
         self._json = format == "json"
-        self._lines: queue.Queue[str] = queue.Queue(_BACKLOG)
-        threading.Thread(target=self._write, daemon=True).start()
-        log.setLevel(logging.INFO)
-        logging.root.addHandler(self)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        with suppress(queue.Full):
-            self._lines.put_nowait(self.format(record) + "\n")
 
     def format(self, record: logging.LogRecord) -> str:
         message, fields = record.getMessage(), getattr(record, "fields", {})
@@ -41,9 +31,25 @@ class Writer(logging.Handler):
         now = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         if self._json:
             return json.dumps({"time": now, "level": record.levelname.lower(), "message": message} | fields)
-        if fields or record.levelno > logging.INFO:
+        if fields or record.levelno in (logging.WARNING, logging.ERROR):  # the rest are notes at start and exit
             return " ".join([now, message, *(f"{name}={value}" for name, value in fields.items())])
         return message
+
+
+class Writer(logging.Handler):
+    """Writes from a thread, and drops lines when far behind: a log that nobody reads must not stop the server."""
+
+    def __init__(self, format: LogFormat) -> None:
+        super().__init__()
+        self.setFormatter(Lines(format))
+        self._lines: queue.Queue[str] = queue.Queue(_BACKLOG)
+        threading.Thread(target=self._write, daemon=True).start()
+        log.setLevel(logging.INFO)
+        logging.root.addHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(queue.Full):
+            self._lines.put_nowait(self.format(record) + "\n")
 
     def flush(self) -> None:
         deadline = time.monotonic() + 1

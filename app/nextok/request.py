@@ -2,16 +2,26 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
-from pydantic_core import ErrorDetails, from_json
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetCoreSchemaHandler, StrictInt, model_validator
+from pydantic_core import CoreSchema, ErrorDetails, from_json
 
 from nextok.errors import RequestError
 
 MAX_CHOICES = 128
+MAX_MESSAGES = 10_000
+MAX_TOOLS = 1024
 MAX_STOPS = 64
 MAX_STOP_LENGTH = 1024
 
 Prompt = str | list[int]
+
+
+def _fail_fast(schema: object) -> None:
+    """Only the first complaint is reported, and one for each of a million items would take a gigabyte."""
+    if isinstance(schema, dict) and schema.get("type") in ("list", "dict"):
+        schema["fail_fast"] = True
+    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        _fail_fast(part)
 
 
 class Shape(BaseModel):
@@ -24,11 +34,17 @@ class Shape(BaseModel):
     def _without_nulls(cls, data: Any) -> Any:
         return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type[BaseModel], handler: GetCoreSchemaHandler) -> CoreSchema:
+        schema = handler(source)
+        _fail_fast(schema)
+        return schema
+
 
 def explain(error: ErrorDetails) -> RequestError:
     """One of pydantic's complaints, with the path of its field."""
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"] if step != "[key]")
-    return RequestError(error["msg"].removeprefix("Value error, "), path.removeprefix(".") or None)
+    return RequestError(error["msg"].removeprefix("Value error, "), path.removeprefix(".")[:500] or None)
 
 
 def prompt_list(value: Any) -> list[Prompt]:
@@ -141,7 +157,7 @@ class Parameters(Shape):
     presence_penalty: float = Field(0.0, ge=-2, le=2)
     frequency_penalty: float = Field(0.0, ge=-2, le=2)
     repetition_penalty: float = Field(1.0, ge=0.01, le=100)
-    logit_bias: dict[int, Annotated[float, Field(ge=-100, le=100)]] = {}
+    logit_bias: dict[int, Annotated[float, Field(ge=-100, le=100)]] = Field({}, max_length=1024)
     stop: Stops = []
     stop_token_ids: list[StrictInt] = Field([], max_length=1024)
     include_stop_str_in_output: bool = False
@@ -214,8 +230,8 @@ ToolChoice = Annotated[
 
 
 class Conversation(Shape):
-    messages: list[Message] = Field(min_length=1)
-    tools: list[Tool] = []
+    messages: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES)
+    tools: list[Tool] = Field([], max_length=MAX_TOOLS)
     tool_choice: ToolChoice = "auto"
     parallel_tool_calls: bool = True
     reasoning_effort: str | None = None

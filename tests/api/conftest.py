@@ -11,25 +11,26 @@ import pytest
 from nextok.api.app import create_app
 from nextok.api.server import HttpServer
 from nextok.engine.client import EngineClient
+from nextok.policy import Policy
 from nextok.service import Service
 from nextok_model.options import ModelOptions
 from tests.api import scripted_runner
-from tests.servers import Server
+from tests.servers import Server, nginx
 from tests.text.templates import TEMPLATES
 
 _SEEDS = itertools.count(1)
 
 
 class ScriptedServer(Server):
-    def __init__(self, url, key, folder, tokenizer):
+    def __init__(self, url, key, folder, service):
         super().__init__(url, key)
         self._folder = folder
-        self._tokenizer = tokenizer
+        self.service = service
 
     def saying(self, text, then=(2,)):
         """Fields that make one request reply with this text, followed by default by the end of its turn."""
         seed = next(_SEEDS)
-        (self._folder / f"{seed}.json").write_text(json.dumps([*self._tokenizer.encode(text), *then]))
+        (self._folder / f"{seed}.json").write_text(json.dumps([*self.service.tokenizer.encode(text), *then]))
         return {"seed": seed}
 
 
@@ -51,7 +52,7 @@ def scripted_server(folder, policy=None):
         running = thread.submit(asyncio.run, run())
         try:
             url, key = f"http://127.0.0.1:{listener.getsockname()[1]}", policy and policy.keys[0]
-            with ScriptedServer(url, key, folder, service.tokenizer) as clients:
+            with ScriptedServer(url, key, folder, service) as clients:
                 yield clients
         finally:
             server.should_exit = True
@@ -65,7 +66,11 @@ def scripted(marked_folder):
 
 
 @pytest.fixture
-def doomed(marked_folder):
-    """A server of its own, for a test that ends the engine."""
-    with scripted_server(marked_folder) as server:
+def guarded(marked_folder):
+    """A server with the key "right", which is at `proxied` behind nginx and a prefix."""
+    with (
+        scripted_server(marked_folder, Policy(keys=("right",), root_path="/llm")) as server,
+        nginx(f"location /llm/ {{ proxy_pass {server.url}/; }}") as url,
+    ):
+        server.proxied = f"{url}/llm/"
         yield server

@@ -6,7 +6,7 @@ import anthropic
 import openai
 import pytest
 
-from nextok.api.body import MAX_BODY_BYTES
+from nextok.api.gate import MAX_BODY_BYTES
 from tests.servers import LEGACY_COMPLETIONS
 
 HELLO = [{"role": "user", "content": "Hello"}]

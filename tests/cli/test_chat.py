@@ -1,14 +1,11 @@
 import os
 import socket
 import subprocess
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from json import loads
 
 import pexpect
 
-from tests.api.conftest import scripted  # noqa: F401
+from tests.api.conftest import guarded, scripted  # noqa: F401
 from tests.servers import NEXTOK, PATIENCE, eventually
 
 # ruff: noqa: F811
@@ -44,33 +41,16 @@ def enter(child, keys):
     return child.before
 
 
-@contextmanager
-def gateway(server, key, reply=""):
-    """A proxy that wants a key, records the bodies passing through it, and gives each the same reply."""
-    bodies = []
+def recorded(server, reply):
+    """A list that gathers each conversation that the server is asked about. All get the same reply."""
+    conversations, chat = [], server.service.chat
 
-    class Handler(BaseHTTPRequestHandler):
-        def forward(self):
-            body = self.rfile.read(int(self.headers.get("content-length", 0)))
-            if self.headers.get("authorization") != f"Bearer {key}":
-                return self.send_error(401)
-            if body:
-                bodies.append(loads(body))
-                response = server.http.post(self.path, json=bodies[-1] | server.saying(reply))
-            else:
-                response = server.http.get(self.path)
-            self.send_response(response.status_code)
-            self.end_headers()
-            return self.wfile.write(response.content)
+    def record(conversation, parameters, **options):
+        conversations.append(conversation)
+        return chat(conversation, parameters.model_copy(update=server.saying(reply)), **options)
 
-        do_GET = do_POST = forward
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.01,)).start()
-        try:
-            yield f"http://127.0.0.1:{proxy.server_port}", bodies
-        finally:
-            proxy.shutdown()
+    server.service.chat = record
+    return conversations
 
 
 def test_piped_input_gives_a_real_models_reply_and_nothing_else(smol):
@@ -87,24 +67,25 @@ def test_piped_output_leaves_out_reasoning(scripted):
     assert done.stdout.decode() == "**Olá**\u2028!\n"
 
 
-def test_failures_are_one_plain_line(scripted):
-    with socket.socket() as closed, gateway(scripted, "right") as (guarded, _):
+def test_failures_are_one_plain_line(scripted, guarded):
+    with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for url, text, options, words in [
             (f"127.0.0.1:{closed.getsockname()[1]}", b"Hello", [], "is `nextok serve` running?"),
             ("http://127.0.0.1:port", b"Hello", [], "is not a URL"),
             (scripted.url, b"Hello", ["--model=other"], "has no model 'other'"),
             (scripted.url, b" \n", [], "standard input is empty"),
-            (guarded, b"Hello", ["--api-key=wrong"], "give --api-key"),
+            (guarded.proxied, b"Hello", ["--api-key=wrong"], "give --api-key"),
         ]:
             done = piped(url, text, *options)
             assert (done.returncode, done.stdout, done.stderr.count(b"\n")) == (1, b"", 1)
             assert words in done.stderr.decode()
 
 
-def test_a_conversation_with_a_key_line_editing_and_commands(scripted):
+def test_a_conversation_with_a_key_line_editing_and_commands(guarded):
     reply = "<think>\nHmm.\n</think>\n\nHi\x1b]0;title\x07."
-    with gateway(scripted, "right", reply) as (url, bodies), terminal(url) as child:
+    conversations = recorded(guarded, reply)
+    with terminal(guarded.proxied) as child:
         child.expect("API key: ")
         assert "Chatting with scripted" in enter(child, "right")
         printed = enter(child, f"ac{LEFT}b")
@@ -119,11 +100,8 @@ def test_a_conversation_with_a_key_line_editing_and_commands(scripted):
         enter(child, "/system Be brief.")
         enter(child, "/etc/hosts holds \\\rwhat?")
     asked = [
-        [
-            message["content"][:2] if message["role"] == "assistant" else message["content"]
-            for message in body["messages"]
-        ]
-        for body in bodies
+        [message.content[:2] if message.role == "assistant" else message.content for message in conversation.messages]
+        for conversation in conversations
     ]
     assert asked == [
         ["abc"],

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.api.conftest import doomed, scripted  # noqa: F401
+from tests.api.conftest import guarded, scripted  # noqa: F401
 from tests.servers import PATIENCE
 
 expect.set_options(timeout=PATIENCE * 1000)

@@ -154,10 +154,10 @@ def test_full_storage_is_reported_and_the_reply_still_shows(page, scripted):
     expect(page.locator("#toast")).to_contain_text("storage is full")
 
 
-def test_errors_are_in_plain_words_and_lose_nothing(page, doomed):
-    page.goto(doomed.url)
+def test_errors_are_in_plain_words_and_lose_nothing(page, scripted):
+    page.goto(scripted.url)
     bodies = posted(page)
-    hear(page, doomed, "Kept.")
+    hear(page, scripted, "Kept.")
     page.context.set_offline(True)
     button(page, "Regenerate").click()
     expect(page.locator("#toast")).to_contain_text("The server cannot be reached")
@@ -171,7 +171,7 @@ def test_errors_are_in_plain_words_and_lose_nothing(page, doomed):
         send(page, str(status))
         expect(finished(page).get_by_role("alert")).to_contain_text(words)
 
-    reply = hear(page, doomed, "Half of it", "Last", then=[CRASH])
+    reply = hear(page, scripted, "Half of it", "Last", then=[CRASH])
     expect(reply).to_contain_text(re.compile("Half.*The server failed", re.DOTALL))
     assert said(bodies[-1]) == ["Hello", "Kept.", "429\n\n502\n\nLast"]
 
@@ -182,17 +182,8 @@ def test_a_conversation_that_outgrows_the_context_says_so(page, smol):
     expect(finished(page).get_by_role("alert")).to_contain_text(re.compile(r"more text than fits.*tokens > 2047"))
 
 
-def test_behind_a_proxy_with_a_prefix_and_a_key(page, scripted):
-    def proxy(route, request):
-        path = request.url.removeprefix(f"{scripted.url}/llm/")
-        assert path != request.url
-        if path and not path.startswith("web/") and request.headers.get("authorization") != "Bearer right":
-            route.fulfill(status=401, json={"error": {"message": "no", "type": "invalid_request_error"}})
-        else:
-            route.fulfill(response=route.fetch(url=f"{scripted.url}/{path}"))
-
-    page.route("**/*", proxy)
-    page.goto(f"{scripted.url}/llm/")
+def test_behind_a_proxy_with_a_prefix_and_a_key(page, guarded):
+    page.goto(guarded.proxied)
     button(page, "Cancel").click()
     expect(page.get_by_role("alert")).to_have_text("This server needs an API key.")
     button(page, "Try again").click()
@@ -202,7 +193,7 @@ def test_behind_a_proxy_with_a_prefix_and_a_key(page, scripted):
     expect(page.get_by_text("did not accept that key")).to_be_visible()
     field.fill(" right ")
     field.press("Enter")
-    expect(hear(page, scripted, "Welcome.")).to_contain_text("Welcome.")
+    expect(hear(page, guarded, "Welcome.")).to_contain_text("Welcome.")
     page.reload()
     expect(page.locator(".reply")).to_contain_text("Welcome.")
     assert "right" not in page.evaluate("JSON.stringify(localStorage)")

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
 from nextok.admission import Admission
-from nextok.api import chat, completions, inspect, messages, page, responses, status, tokens, vectors
+from nextok.api import chat, completions, inspect, messages, page, reference, responses, status, tokens, vectors
 from nextok.api.errors import handle_errors
 from nextok.api.gate import Gate
 from nextok.policy import Policy
@@ -16,11 +16,11 @@ from nextok.service import Service
 def create_app(service: Service | None, policy: Policy | None = None) -> FastAPI:
     """Until `app.state.service` is a started service, only the health routes and the page are served."""
     policy = policy or Policy()
-    app = FastAPI(title="nextok", version=version("nextok"), redoc_url=None)
+    app = FastAPI(title="nextok", version=version("nextok"), docs_url=None, redoc_url=None)
     app.state.service = service
     app.state.admission = Admission(policy.max_queue, len(policy.keys))
     app.state.draining = False
-    for module in (chat, completions, responses, messages, vectors, tokens, inspect, status, page):
+    for module in (chat, completions, responses, messages, vectors, tokens, inspect, status, page, reference):
         app.include_router(module.router)
     app.include_router(status.monitoring)
     handle_errors(app)

@@ -1,5 +1,6 @@
 """Reading a request's body, and the fields that every generating endpoint shares."""
 
+import asyncio
 import codecs
 import json
 import math
@@ -16,6 +17,10 @@ from starlette.requests import ClientDisconnect
 from nextok.errors import RequestError
 from nextok.request import Constraint, Parameters, Shape
 from nextok.service import Service
+
+MAX_PARTS = 500_000  # strings, objects and lists
+MAX_VALUES = 2_000_000
+_QUICK_BYTES = 64 << 10  # a body up to this size is checked on the event loop
 
 # Fields of other servers that would change the reply and that we do not implement, each with the values that don't.
 _REFUSED: dict[str, tuple[object, ...]] = {
@@ -107,12 +112,18 @@ class JsonRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
+        def check(body: bytes) -> object:
+            shape: Any = self.body_field and self.body_field.field_info.annotation
+            return shape.model_validate(_parse(body))
+
         async def parse_and_handle(request: Request) -> Response:
             headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
             request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
             parsed = _ParsedRequest(request.scope, request.receive)
             parsed.raw = await _read(request)
-            parsed.parsed = _parse(parsed.raw)
+            # FastAPI passes on a body that is already of the route's class.
+            quick = len(parsed.raw) <= _QUICK_BYTES
+            parsed.parsed = check(parsed.raw) if quick else await asyncio.to_thread(check, parsed.raw)
             return await handle(parsed)
 
         return parse_and_handle if self.body_field else handle
@@ -125,7 +136,21 @@ async def _read(request: Request) -> bytes:
         raise RequestError("the body was cut short") from None
 
 
+def _check_size(body: bytes) -> None:
+    """Before parsing, which holds the GIL, and can make an object of 60 bytes out of every three."""
+    if len(body) <= MAX_PARTS:
+        return
+    plain = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    strings = plain.count(b'"') // 2
+    outside = b"".join(plain.split(b'"')[::2]) if strings <= MAX_PARTS else b""
+    if strings + outside.count(b"{") + outside.count(b"[") > MAX_PARTS:
+        raise RequestError(f"the body has more than {MAX_PARTS} strings, objects and lists", status=413)
+    if outside.count(b",") >= MAX_VALUES:
+        raise RequestError(f"the body has more than {MAX_VALUES} values", status=413)
+
+
 def _parse(body: bytes) -> object:
+    _check_size(body)
     try:
         # This parser also bounds the depth, at 200 levels, so nothing that walks the result can run out of stack.
         value = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)

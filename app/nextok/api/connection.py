@@ -17,7 +17,7 @@ READ_SECONDS = 120.0  # for taking any of a reply that has backed up
 class Connection(HttpToolsProtocol):
     _sending: asyncio.TimerHandle | None = None
     _reading: asyncio.TimerHandle | None = None
-    _head_bytes: int | None = 0  # None from the end of a head to the end of its body
+    _head_bytes = 0  # since the last piece of a body, so that trailers count too
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -29,8 +29,6 @@ class Connection(HttpToolsProtocol):
         _cancel(self._reading)
 
     def data_received(self, data: bytes) -> None:
-        if self._head_bytes is None:
-            return super().data_received(data)
         room = MAX_HEAD_BYTES - self._head_bytes
         self._head_bytes += len(data[:room])
         super().data_received(data[:room])
@@ -38,15 +36,18 @@ class Connection(HttpToolsProtocol):
             self._refuse(431, f"the request's line and headers are larger than {MAX_HEAD_BYTES >> 10} KiB")
         elif len(data) > room and not self.transport.is_closing():
             self.data_received(data[room:])
-        return None
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
         self._allow(SEND_SECONDS, begun=True)
 
     def on_headers_complete(self) -> None:
-        self._head_bytes = None
+        self._head_bytes = 0
         super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
         self._head_bytes = 0
@@ -68,17 +69,15 @@ class Connection(HttpToolsProtocol):
         self._sending = self.loop.call_later(seconds, self._too_slow if begun else self.transport.close)
 
     def _too_slow(self) -> None:
-        if self._head_bytes is None and self.cycle.response_started:
-            self.transport.close()
-        else:
-            self._refuse(408, f"the request was not sent within {SEND_SECONDS:g} s")
+        self._refuse(408, f"the request was not sent within {SEND_SECONDS:g} s")
 
     def _refuse(self, status: int, message: str) -> None:
-        if not self.transport.is_closing():
+        answered = self.cycle and self.cycle.scope is self.scope and self.cycle.response_started
+        if not (answered or self.transport.is_closing()):
             body = to_json(openai_error(RequestError(message, status=status)))
             head = f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\ncontent-type: application/json\r\n"
             self.transport.write(f"{head}content-length: {len(body)}\r\nconnection: close\r\n\r\n".encode() + body)
-            self.transport.close()
+        self.transport.close()
 
     def _drop_unless_read(self, before: int | None) -> None:
         unread = self.transport.get_write_buffer_size()

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -31,6 +32,8 @@ def describe(error: Exception) -> RequestError:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         return explain(first | {"loc": first["loc"][1:]})  # the path starts with "body"
+    if isinstance(error, ValidationError):
+        return explain(error.errors()[0])
     if isinstance(error, HTTPException):
         return RequestError(error.detail, status=error.status_code)
     if isinstance(error, GenerationError):

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from starlette.datastructures import Headers, State
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nextok.admission import Caller, current_caller
+from nextok.admission import BYTES_PER_PLACE, Caller, current_caller
 from nextok.api.access import Access
 from nextok.api.errors import error_response
 from nextok.api.transport import new_id
@@ -17,7 +17,6 @@ from nextok.logs import log
 from nextok.policy import Policy
 
 MAX_BODY_BYTES = 32 << 20
-BYTES_PER_PLACE = 128 << 10  # so that the queue bounds memory, and not only the number of requests
 
 _HEALTH = ("/health", "/health/live")
 _REQUEST_ID = re.compile(r"[A-Za-z0-9_.:-]{1,128}")
@@ -81,11 +80,9 @@ class Gate:
 
     def _admit(self, method: str, path: str, headers: Headers, caller: Caller) -> None:
         reading = method in ("GET", "HEAD")
-        if reading and path in _HEALTH:
+        if reading and (path in (*_HEALTH, "", "/") or path.startswith("/web/")):
             return
         self._access.check_site(headers)
-        if reading and (path in ("", "/") or path.startswith("/web/")):
-            return
         caller.tenant = self._access.tenant(headers)
         if self._state.service is None:
             raise RequestError("the model is still loading", status=503)

@@ -4,17 +4,15 @@ from copy import copy
 from dataclasses import replace
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import Field, PlainValidator
 
 from nextok.api.body import JsonRoute, Served
 from nextok.api.openai_common import floored
-from nextok.api.transport import json_response
-from nextok.choice import Choice
-from nextok.engine.messages import Output
+from nextok.api.transport import json_response, while_connected
 from nextok.errors import RequestError
 from nextok.request import Parameters, Prompt, Shape, prompt_list
-from nextok_model.step import MAX_TOP_LOGPROBS, Inspection
+from nextok_model.step import MAX_TOP_LOGPROBS
 
 MAX_INSPECTED_TOKENS = 512  # the response grows with tokens x layers x heads
 
@@ -43,17 +41,8 @@ class InspectBody(Shape):
     cache_salt: str = _as_in_parameters("cache_salt")
 
 
-class _InspectedChoice(Choice):
-    inspection: Inspection
-
-    def begin(self, first: Output) -> None:
-        super().begin(first)
-        assert first.inspection
-        self.inspection = first.inspection
-
-
 @router.post("/inspect", summary="The next token's logits, and what the prompt's last token attended to")
-async def inspect(body: InspectBody, service: Served) -> Response:
+async def inspect(body: InspectBody, service: Served, connection: Request) -> Response:
     service.model_name(body.model)
     tokenizer = service.tokenizer
     # Every sampling setting is given, so none comes from the checkpoint, and the logits alone explain the draw.
@@ -62,12 +51,13 @@ async def inspect(body: InspectBody, service: Served) -> Response:
     generation = await service.complete(
         [body.prompt], parameters, logprobs=MAX_TOP_LOGPROBS, score_prompt=body.score_prompt
     )
-    request = replace(generation.choices[0].request, inspect=True)
+    [choice] = generation.choices
+    request = choice.request = replace(choice.request, inspect=True)
     if len(request.prompt) > MAX_INSPECTED_TOKENS:
         message = f"the prompt is too long to inspect: {len(request.prompt)} tokens > {MAX_INSPECTED_TOKENS} maximum"
         raise RequestError(message, "prompt", code="context_length_exceeded")
-    choice = generation.choices[0] = _InspectedChoice(0, request, tokenizer.pieces, None, None)
-    [delta] = await generation.whole()
+    [delta] = await while_connected(connection.receive, generation.whole())
+    assert choice.inspection
 
     def entry(token: int, logprob: float | None) -> dict[str, object]:
         return {"id": token, "text": tokenizer.spelling(token), "logprob": logprob and floored(logprob)}

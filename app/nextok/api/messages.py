@@ -1,6 +1,8 @@
 """POST /v1/messages and /v1/messages/count_tokens, in Anthropic's format."""
 
+import asyncio
 import json
+from itertools import groupby
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Response
@@ -13,6 +15,8 @@ from nextok.errors import RequestError
 from nextok.events import Delta, Kind
 from nextok.generation import Generation
 from nextok.request import (
+    MAX_MESSAGES,
+    MAX_TOOLS,
     Conversation,
     Function,
     FunctionCall,
@@ -89,10 +93,10 @@ class OutputSettings(Shape):
 
 class MessagesBody(GenerationBody):
     n: Literal[1] = 1
-    messages: list[Turn] = Field(min_length=1)
+    messages: list[Turn] = Field(min_length=1, max_length=MAX_MESSAGES)
     system: Blocks = []
     stop: Stops = Field([], alias="stop_sequences")
-    tools: list[ToolDefinition] = []
+    tools: list[ToolDefinition] = Field([], max_length=MAX_TOOLS)
     tool_choice: ToolSelection = ToolSelection()
     thinking: ThinkingSetting = ThinkingSetting()
     output_config: OutputSettings = OutputSettings()
@@ -105,6 +109,7 @@ class MessagesBody(GenerationBody):
         messages = [Message(role="system", content=system)] if system else []
         for index, turn in enumerate(self.messages):
             _add_turn(messages, turn, f"messages[{index}].content")
+        messages = _with_user_turns_joined(messages)
         choice, last = self.tool_choice, messages[-1]
         return Conversation(
             messages=messages,
@@ -129,12 +134,12 @@ class MessagesBody(GenerationBody):
 
 def _add_turn(messages: list[Message], turn: Turn, param: str) -> None:
     message = Message(role=turn.role)
-    texts, had_results = [], False
+    texts, thoughts, had_results = [], [], False
     for block in turn.content:
         if block.type == "text":
             texts.append(block.text)
         elif block.type in ("thinking", "redacted_thinking"):
-            message.reasoning_content += block.thinking
+            thoughts.append(block.thinking)
         elif block.type == "tool_use":
             call = FunctionCall(name=block.name, arguments=json.dumps(block.input))
             message.tool_calls.append(ToolCall(id=block.id, function=call))
@@ -144,25 +149,35 @@ def _add_turn(messages: list[Message], turn: Turn, param: str) -> None:
             had_results = True
         else:
             raise RequestError(f"this model reads only text, not a block of type {block.type[:100]!r}", param)
-    message.content = "\n".join(texts)
-    if messages and messages[-1].role == turn.role == "user":  # Anthropic reads these as one turn
-        messages[-1].content += "\n" + message.content
-    elif texts or not had_results:
+    message.content, message.reasoning_content = "\n".join(texts), "".join(thoughts)
+    if texts or not had_results:
         messages.append(message)
+
+
+def _with_user_turns_joined(messages: list[Message]) -> list[Message]:
+    """Anthropic reads several in a row as one."""
+    joined: list[Message] = []
+    for role, run in groupby(messages, lambda message: message.role):
+        if role == "user":
+            joined.append(Message(role=role, content="\n".join(message.content for message in run)))
+        else:
+            joined += run
+    return joined
 
 
 @router.post("/v1/messages", summary="Continue a conversation, in Anthropic's Messages format")
 async def create_message(body: MessagesBody, service: Served) -> Response:
     model = service.model_name(body.model)
     body.constrain(body.output_config.format or body.output_format, "output_config.format")
-    generation = await service.chat(body.conversation(), body)
+    generation = await service.chat(await asyncio.to_thread(body.conversation), body)
     return Reply(generation, MessageWriter(model, generation), body.stream)
 
 
 @router.post("/v1/messages/count_tokens", summary="Count the tokens of a request to /v1/messages")
 async def count_tokens(body: MessagesBody, service: Served) -> Response:
     service.model_name(body.model)
-    return json_response({"input_tokens": len(await service.tokenize_chat(body.conversation()))})
+    tokens = await service.tokenize_chat(await asyncio.to_thread(body.conversation))
+    return json_response({"input_tokens": len(tokens)})
 
 
 class MessageWriter:

@@ -1,7 +1,9 @@
 """POST /v1/responses. Nothing is stored: each request carries the whole conversation."""
 
+import asyncio
 import json
 from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Response
@@ -12,6 +14,8 @@ from nextok.api.response_events import CalledAs, ResponseWriter
 from nextok.api.transport import Reply
 from nextok.errors import RequestError
 from nextok.request import (
+    MAX_MESSAGES,
+    MAX_TOOLS,
     Conversation,
     Function,
     FunctionCall,
@@ -74,7 +78,7 @@ class ResponsesBody(GenerationBody):
     n: Literal[1] = 1
     input: Annotated[
         list[Item],
-        Field(min_length=1),
+        Field(min_length=1, max_length=MAX_MESSAGES),
         BeforeValidator(
             lambda value: [{"content": value}] if isinstance(value, str) else value,
             json_schema_input_type=str | list[Item],
@@ -83,7 +87,7 @@ class ResponsesBody(GenerationBody):
     instructions: str | None = None
     prompt: None = Field(None, description="Stored prompts are not supported")
     max_tokens: TokenCount | None = Field(None, alias="max_output_tokens")
-    tools: list[ToolDefinition] = []
+    tools: list[ToolDefinition] = Field([], max_length=MAX_TOOLS)
     tool_choice: ToolChoice = "auto"
     parallel_tool_calls: bool = True
     text: TextSettings = TextSettings()
@@ -115,11 +119,11 @@ async def create_response(body: ResponsesBody, service: Served) -> Response:
     model = service.model_name(body.model)
     body.constrain(body.text.format, "text.format")
     try:
-        offered = list(_functions(body.tools))
+        offered = list(islice(_functions(body.tools), MAX_TOOLS + 1))
     except ValidationError as error:
         raise RequestError(str(explain(error.errors()[0])), "tools") from None
     conversation = Conversation(
-        messages=_messages(body),
+        messages=await asyncio.to_thread(_messages, body),
         tools=[Tool(function=function) for function, _ in offered],
         tool_choice=body.tool_choice,
         parallel_tool_calls=body.parallel_tool_calls,
@@ -154,6 +158,7 @@ def _functions(tools: list[ToolDefinition], namespace: str = "") -> Iterator[tup
 
 def _messages(body: ResponsesBody) -> list[Message]:
     messages = [Message(role="system", content=body.instructions)] if body.instructions else []
+    thoughts: dict[int, list[str]] = {}  # by the message's place
 
     def assistant(*, unless: bool = False) -> Message:
         """One turn of the assistant's arrives as several items: its reasoning, its text, then each call."""
@@ -168,13 +173,16 @@ def _messages(body: ResponsesBody) -> list[Message]:
         elif item.type == "message":
             assistant(unless=has_text).content = item.content
         elif item.type == "reasoning":
-            assistant(unless=has_text).reasoning_content += item.content or item.summary
+            assistant(unless=has_text)
+            thoughts.setdefault(len(messages) - 1, []).append(item.content or item.summary)
         elif item.type in ("function_call", "custom_tool_call"):
             arguments = item.arguments if item.type == "function_call" else json.dumps({"input": item.input})
             call = FunctionCall(name=_flat_name(item.namespace, item.name), arguments=arguments)
             assistant().tool_calls.append(ToolCall(id=item.call_id, function=call))
         elif item.type != "web_search_call":
             messages.append(Message(role="tool", tool_call_id=item.call_id, content=item.output))
+    for place, parts in thoughts.items():
+        messages[place].reasoning_content = "".join(parts)
     if not messages:
         raise RequestError("holds no message", "input")
     return messages

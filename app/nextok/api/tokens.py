@@ -3,12 +3,12 @@
 import asyncio
 
 from fastapi import APIRouter, Response
-from pydantic import StrictInt
+from pydantic import Field, StrictInt
 
 from nextok.api.body import JsonRoute, Served
 from nextok.api.transport import json_response
 from nextok.errors import RequestError
-from nextok.request import Conversation, Message, Shape
+from nextok.request import MAX_MESSAGES, Conversation, Message, Shape
 
 router = APIRouter(route_class=JsonRoute)
 
@@ -16,7 +16,7 @@ router = APIRouter(route_class=JsonRoute)
 class TokenizeBody(Conversation):
     model: str | None = None
     prompt: str | None = None
-    messages: list[Message] = []
+    messages: list[Message] = Field([], max_length=MAX_MESSAGES)
     add_special_tokens: bool = True
     return_token_strs: bool = False
 
@@ -37,7 +37,7 @@ async def tokenize(body: TokenizeBody, service: Served) -> Response:
     else:
         encode = tokenizer.encode_document if body.add_special_tokens else tokenizer.encode
         tokens = await asyncio.to_thread(encode, body.prompt)
-    spellings = [tokenizer.spelling(token) for token in tokens] if body.return_token_strs else None
+    spellings = await asyncio.to_thread(list, map(tokenizer.spelling, tokens)) if body.return_token_strs else None
     return json_response(
         {"tokens": tokens, "count": len(tokens), "max_model_len": service.info.context, "token_strs": spellings}
     )

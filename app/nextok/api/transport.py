@@ -4,13 +4,14 @@ import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import msgspec
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from nextok.admission import current_caller
+from nextok.errors import RequestError
 from nextok.events import Delta
 from nextok.generation import Generation
 
@@ -23,6 +24,8 @@ _STREAM_HEADERS = [
 
 # JSON leaves these raw, but some clients' line readers split at them.
 _LINE_BREAKS = [(chr(point).encode(), b"\\u%04x" % point) for point in (0x85, 0x2028, 0x2029)]
+
+Result = TypeVar("Result")
 
 to_json = msgspec.json.Encoder().encode
 
@@ -53,6 +56,26 @@ def event_frame(kind: str, **fields: object) -> bytes:
     return b"event: %b\ndata: %b\n\n" % (kind.encode(), to_json({"type": kind, **fields}))
 
 
+async def while_connected(
+    receive: Receive, job: Awaitable[Result], ping: Callable[[], Awaitable[None]] | None = None
+) -> Result:
+    """The body has been read, so the only message left to receive is that the client has gone."""
+    work, gone = asyncio.ensure_future(job), asyncio.ensure_future(receive())
+    try:
+        while not (await asyncio.wait((work, gone), timeout=PING_SECONDS, return_when=asyncio.FIRST_COMPLETED))[0]:
+            if ping:
+                await ping()
+        if work.done():
+            return work.result()
+        if caller := current_caller.get():
+            caller.outcome = "left"
+        raise RequestError("the client has left", status=499)
+    finally:
+        work.cancel()
+        gone.cancel()
+        await asyncio.wait((work,))  # so that the log has its tokens
+
+
 class Reply(Response):
     """Runs a generation for as long as its client stays."""
 
@@ -69,26 +92,11 @@ class Reply(Response):
                     body = body.replace(character, escape)
             await send({"type": "http.response.body", "body": body, "more_body": more})
 
-        async def send_whole() -> None:
-            await json_response(self._writer.whole(await self._generation.whole()))(scope, receive, send)
-
-        if self._stream:
-            await send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
-        work = asyncio.create_task(self._send_frames(write) if self._stream else send_whole())
-        # The body has been read, so the only message left to receive is that the client has gone.
-        gone = asyncio.ensure_future(receive())
-        try:
-            while not (await asyncio.wait((work, gone), timeout=PING_SECONDS, return_when=asyncio.FIRST_COMPLETED))[0]:
-                if self._stream:
-                    await write(b": ping\n\n")
-            if work.done():
-                work.result()
-            elif caller := current_caller.get():
-                caller.outcome = "left"
-        finally:
-            work.cancel()
-            gone.cancel()
-            await asyncio.wait((work,))  # so that the log has its tokens
+        if not self._stream:
+            deltas = await while_connected(receive, self._generation.whole())
+            return await json_response(self._writer.whole(deltas))(scope, receive, send)
+        await send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
+        return await while_connected(receive, self._send_frames(write), lambda: write(b": ping\n\n"))
 
     async def _send_frames(self, write: Callable[[bytes, bool], Awaitable[None]]) -> None:
         writer = self._writer

@@ -1,21 +1,18 @@
 """POST /v1/embeddings, /v1/rerank and /classify."""
 
-import asyncio
 import time
-from collections.abc import Awaitable, Sized
-from typing import Literal, TypeVar
+from collections.abc import Sized
+from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from nextok.api.body import JsonRoute, Served
-from nextok.api.transport import json_response, new_id
+from nextok.api.transport import json_response, new_id, while_connected
 from nextok.errors import RequestError
 from nextok.vectors import Classify, Embed, Rerank
 
 MAX_INPUTS = 2048
-
-Result = TypeVar("Result")
 
 router = APIRouter(route_class=JsonRoute)
 
@@ -39,7 +36,7 @@ class ClassifyBody(Classify):
 async def embeddings(body: EmbeddingBody, service: Served, request: Request) -> Response:
     model, vectors = service.model_name(body.model), service.vectors_for("embed")
     _check_count(body.input, "input")
-    rows, tokens = await _while_connected(request, vectors.embed(body))
+    rows, tokens = await while_connected(request.receive, vectors.embed(body))
     # Bytes become base64.
     values = [row.tobytes() for row in rows] if body.encoding_format == "base64" else rows.tolist()
     data = [{"object": "embedding", "index": index, "embedding": value} for index, value in enumerate(values)]
@@ -50,7 +47,7 @@ async def embeddings(body: EmbeddingBody, service: Served, request: Request) -> 
 async def rerank(body: RerankBody, service: Served, request: Request) -> Response:
     model, vectors = service.model_name(body.model), service.vectors_for("rerank")
     _check_count(body.documents, "documents")
-    ranking, tokens = await _while_connected(request, vectors.rerank(body))
+    ranking, tokens = await while_connected(request.receive, vectors.rerank(body))
     results = [
         {"index": ranked.index, "relevance_score": ranked.score}
         | ({"document": {"text": body.documents[ranked.index]}} if body.return_documents else {})
@@ -63,7 +60,7 @@ async def rerank(body: RerankBody, service: Served, request: Request) -> Respons
 async def classify(body: ClassifyBody, service: Served, request: Request) -> Response:
     model, vectors = service.model_name(body.model), service.vectors_for("classify")
     _check_count(body.input, "input")
-    results, tokens = await _while_connected(request, vectors.classify(body))
+    results, tokens = await while_connected(request.receive, vectors.classify(body))
     data = [
         {"index": index, "label": result.label, "probs": result.probabilities, "num_classes": service.info.outputs}
         for index, result in enumerate(results)
@@ -79,15 +76,3 @@ def _check_count(inputs: Sized, param: str) -> None:
 
 def _usage(tokens: int) -> dict[str, int]:
     return {"prompt_tokens": tokens, "total_tokens": tokens}
-
-
-async def _while_connected(request: Request, job: Awaitable[Result]) -> Result:
-    work, gone = asyncio.ensure_future(job), asyncio.ensure_future(request.receive())
-    try:
-        await asyncio.wait((work, gone), return_when=asyncio.FIRST_COMPLETED)
-        if not work.done():
-            raise RequestError("the client has left", status=499)
-        return work.result()
-    finally:
-        work.cancel()
-        gone.cancel()

@@ -1,8 +1,10 @@
 """The commands and their options. Heavy imports wait until the engine's process has been started."""
 
 import ipaddress
+import os
 import re
 import secrets
+import signal
 import socket
 import sys
 from importlib.metadata import version
@@ -106,9 +108,12 @@ def serve(
     log_format: Annotated[LogFormat, _option("log-format", "json is one object per line.")] = "text",
 ) -> None:
     """Serve a model over HTTP."""
+    # Until the server takes these over there is nothing to finish, and an exception inside an import is unsightly.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     Writer(log_format)
     listeners = [_listen(host, number) for number in (port, metrics_port) if number is not None]
-    loopback = ipaddress.ip_address(listeners[0].getsockname()[0]).is_loopback
+    loopback = _is_loopback(listeners[0].getsockname()[0])
     keys = read_keys(api_key or [], api_key_file)
     if keys and no_auth:
         raise LoadError("--no-auth contradicts --api-key and --api-key-file; give one or the other")
@@ -182,6 +187,10 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=4096)
     except OSError as error:
         raise LoadError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+
+
+def _is_loopback(address: str) -> bool:
+    return ipaddress.ip_address(address).is_loopback
 
 
 def main() -> None:

@@ -51,7 +51,7 @@ def serve_until_stopped(
         try:
             status = await run_server(engine, load, lambda ready: _welcome(ready, policy, listeners), policy, listeners)
         except NextokError as error:
-            log.info("nextok: %s", error)
+            log.critical("nextok: %s", error)
             status = 1
         logging.shutdown()
         os._exit(status)  # an ordinary exit would wait for any thread that is still downloading or tokenizing

@@ -21,7 +21,10 @@ class Child:
         self._lifeline, tether = socket.socketpair()
         with theirs, tether:
             self.process = subprocess.Popen(
-                [*command, str(theirs.fileno())], pass_fds=[theirs.fileno(), tether.fileno()], stdin=subprocess.DEVNULL
+                [*command, str(theirs.fileno())],
+                pass_fds=[theirs.fileno(), tether.fileno()],
+                stdin=subprocess.DEVNULL,
+                process_group=0,  # out of Ctrl-C's reach, even while it imports
             )
             # An engine exits when its socket closes, unless it is too stuck to notice. Linux can see to that too.
             if sys.platform == "linux":

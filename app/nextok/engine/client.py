@@ -20,7 +20,7 @@ from nextok_model.options import ModelInfo, ModelOptions
 # -P keeps the working directory, where a checkpoint's files may lie, off the import path.
 ENGINE_COMMAND = (sys.executable, "-P", "-m", "nextok.engine.process")
 STALL_SECONDS = 120.0
-_RESTART_PAUSES = (0, 1, 2)  # seconds before each attempt
+_RESTART_PAUSES = (0, 0.5, 1)  # seconds before each attempt
 _TRIAL = Commands(add={-1: Request(prompt=[0], max_tokens=1)})
 
 Health = Literal["ok", "starting", "stalled", "restarting", "stopped"]

@@ -38,7 +38,7 @@ def _listen(
 
 def serve(load: Loader) -> None:
     """Speak to the parent over the socket whose descriptor is the last argument."""
-    # A terminal or a service manager signals the whole group; the parent decides when the engine ends.
+    # A service manager may signal every process; the parent decides when the engine ends.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     connection = socket.socket(fileno=int(sys.argv[-1]))

@@ -10,6 +10,7 @@ from nextok.text.arguments import PYTHON_LITERALS
 from nextok.text.markup import GEMMA_QUOTE, XML_END, XML_KEY, XML_VALUE, XML_VALUE_END, Syntax
 from nextok.text.schemas import Schema, members, options, other_members
 
+MAX_GRAMMAR_LENGTH = 1 << 20  # characters
 ANY = "/(?s:.*)/"
 _FREE_KEY = r"/[A-Za-z0-9_.\-]{1,64}/"
 _DATE = r"\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2\d)|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)"
@@ -43,8 +44,9 @@ def closed(schema: Schema) -> Schema:
 class ArgumentRules:
     """One function's rules. Their names start with `prefix`."""
 
-    def __init__(self, prefix: str, schema: Schema, strict: bool) -> None:
+    def __init__(self, prefix: str, schema: Schema, strict: bool, room: int) -> None:
         self.lines: list[str] = []
+        self._room = room  # characters
         self._prefix = prefix
         self._root = closed(schema)
         self._strict = strict
@@ -60,6 +62,9 @@ class ArgumentRules:
 
     def _rule(self, body: str, terminal: bool = False) -> str:
         name = f"{self._prefix}_{len(self.lines)}"
+        self._room -= len(body)
+        if self._room < 0:  # each rule repeats the schema's definitions, so the whole could be vast
+            raise ValueError(f"the grammar would have more than {MAX_GRAMMAR_LENGTH} characters")
         self.lines.append(f"{name.upper() if terminal else name}: {body}")
         return name.upper() if terminal else name
 

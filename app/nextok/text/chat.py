@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from nextok.errors import RequestError
@@ -87,14 +88,18 @@ class ChatFormat:
     def _place_system_turns(self, turns: list[Turn]) -> list[Turn]:
         """A system turn stays where it is, for the prefix cache's sake: if need be, inside the turn next to it."""
         placed: list[Turn] = []
+        texts: list[list[str]] = []  # of each placed turn
         for turn in turns:
             previous = placed[-1] if placed else None
             homeless = turn["role"] == "system" and not (self._later_system if previous else self._leading_system)
             if previous and (homeless or previous.get("joins")) and _can_join(previous, turn):
-                previous["content"] += "\n\n" + turn["content"]
+                texts[-1].append(turn["content"])
                 previous["joins"] = previous.get("joins") and homeless
             else:
                 placed.append(turn | {"role": "user", "joins": True} if homeless else turn)
+                texts.append([turn["content"]])
+        for turn, parts in zip(placed, texts, strict=True):
+            turn["content"] = "\n\n".join(parts)
         return [{name: value for name, value in turn.items() if name != "joins"} for turn in placed]
 
     def _find_tool_format(self) -> ToolFormat | None:
@@ -180,20 +185,12 @@ def _tools_as_text(turns: list[Turn], tools: list[dict[str, Any]], tool_turns: b
     Results keep their own role if the template allows it, since small models repeat one that the user seems to say.
     """
     plain: list[Turn] = []
-    for previous, turn in zip([None, *turns], turns, strict=False):
-        if turn["role"] == "tool" and not tool_turns:
-            result = f"<tool_response>\n{turn['content']}\n</tool_response>"
-            if previous and previous["role"] == "tool":
-                plain[-1]["content"] += "\n" + result
-            else:
-                plain.append({"role": "user", "content": result})
-            continue
-        calls = [
-            f"{HERMES.head}{function['name']}{HERMES.middle}{_dumps(function['arguments'])}{HERMES.tail}"
-            for function in (call["function"] for call in turn.get("tool_calls", []))
-        ]
-        content = "\n".join(filter(None, [turn["content"], *calls]))
-        plain.append({name: value for name, value in turn.items() if name != "tool_calls"} | {"content": content})
+    for are_results, run in groupby(turns, lambda turn: turn["role"] == "tool" and not tool_turns):
+        if are_results:
+            results = (f"<tool_response>\n{turn['content']}\n</tool_response>" for turn in run)
+            plain.append({"role": "user", "content": "\n".join(results)})
+        else:
+            plain += map(_calls_as_text, run)
     if tools:
         instructions = _TOOLS_PROMPT % "\n".join(_dumps(tool["function"]) for tool in tools)
         if plain[0]["role"] == "system":
@@ -201,6 +198,15 @@ def _tools_as_text(turns: list[Turn], tools: list[dict[str, Any]], tool_turns: b
         else:
             plain.insert(0, {"role": "system", "content": instructions})
     return plain
+
+
+def _calls_as_text(turn: Turn) -> Turn:
+    calls = [
+        f"{HERMES.head}{function['name']}{HERMES.middle}{_dumps(function['arguments'])}{HERMES.tail}"
+        for function in (call["function"] for call in turn.get("tool_calls", []))
+    ]
+    content = "\n".join(filter(None, [turn["content"], *calls]))
+    return {name: value for name, value in turn.items() if name != "tool_calls"} | {"content": content}
 
 
 def _dumps(value: object) -> str:

@@ -9,11 +9,11 @@ from llguidance.gbnf_to_lark import any_to_lark
 
 from nextok.errors import RequestError
 from nextok.request import Constraint
-from nextok.text.argument_rules import ANY, ArgumentRules, closed, literal, with_fixed_spacing
+from nextok.text.argument_rules import ANY, MAX_GRAMMAR_LENGTH, ArgumentRules, closed, literal, with_fixed_spacing
 from nextok.text.layout import Layout
 from nextok.text.markup import ToolFormat
+from nextok.text.time_limit import time_limit
 
-MAX_GRAMMAR_LENGTH = 1 << 20  # characters
 LIMITS = LLParserLimits(verbose_errors=False)
 _SPACE = r"/[ \t\r\n]*/"
 
@@ -29,7 +29,8 @@ def reply_grammar(constraint: Constraint | None, layout: Layout | None) -> str |
     elif not layout.tool_format:
         return None
     try:
-        lark = _reply(layout)
+        with time_limit("turning the schemas into a grammar", "tools"):
+            lark = _reply(layout)
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise RequestError(f"a schema is malformed or not supported: {error}", "tools") from None
     return _checked([{"lark_grammar": lark}, *grammars], "tools")
@@ -41,6 +42,8 @@ def _answer(constraint: Constraint) -> dict[str, Any]:
     elif constraint.choice is not None:
         lark = f"start: CHOICE\nCHOICE: {' | '.join(map(literal, constraint.choice))}"
     elif constraint.grammar is not None:
+        if len(constraint.grammar) > MAX_GRAMMAR_LENGTH:  # the converter is slow
+            raise RequestError(f"the grammar has more than {MAX_GRAMMAR_LENGTH} characters", constraint.param)
         try:
             lark = any_to_lark(constraint.grammar)
         except Exception as error:  # the converter has no exception type of its own
@@ -82,11 +85,12 @@ def _reply(layout: Layout) -> str:
 
 
 def _calls(layout: Layout, format: ToolFormat) -> list[str]:
-    lines, calls = [], []
+    lines, calls, room = [], [], MAX_GRAMMAR_LENGTH
     for number, function in enumerate(layout.functions.values()):
-        rules = ArgumentRules(f"tool{number}", function.parameters, function.strict)
+        rules = ArgumentRules(f"tool{number}", function.parameters, function.strict, room)
         calls.append(f"{literal(function.name + format.middle)} {rules.arguments(format.arguments)}")
         lines += rules.lines
+        room -= sum(map(len, rules.lines))
     more = f"({literal(format.rejoin)} call)*" if format.rejoin and layout.parallel else ""
     return [f"calls: call {more} {literal(format.tail)}", f"call: {' | '.join(calls)}", *lines]
 

@@ -1,8 +1,14 @@
 """Just enough JSON Schema to handle tool arguments that are not written as JSON."""
 
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
+from nextok.text.time_limit import check_time
+
 Schema = dict[str, Any]
+
+MAX_OPTIONS = 10_000
 
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 
@@ -13,6 +19,14 @@ def type_of(value: object) -> str:
 
 def options(schema: Schema | bool, root: Schema) -> list[Schema]:
     """The schema as alternatives that each have a single `type`, and perhaps a `const`."""
+    check_time()
+    listed = list(islice(_options(schema, root), MAX_OPTIONS + 1))  # a few references can stand for billions
+    if len(listed) > MAX_OPTIONS:
+        raise ValueError(f"a value has more than {MAX_OPTIONS} alternatives")
+    return listed
+
+
+def _options(schema: Schema | bool, root: Schema) -> Iterable[Schema]:
     if isinstance(schema, bool):
         return options({}, root) if schema else []
     rest = dict(schema)
@@ -23,9 +37,9 @@ def options(schema: Schema | bool, root: Schema) -> list[Schema]:
         return options(_both(target, rest), root)
     if parts := rest.pop("allOf", None):
         first = options(parts[0], root)
-        return [option for part in first for option in options(_both(part, rest | {"allOf": parts[1:]}), root)]
+        return (option for part in first for option in options(_both(part, rest | {"allOf": parts[1:]}), root))
     if parts := rest.pop("anyOf", None) or rest.pop("oneOf", None):
-        return [option for part in parts for option in options(_both(part, rest), root)]
+        return (option for part in parts for option in options(_both(part, rest), root))
     if "const" in rest or "enum" in rest:
         values = [rest["const"]] if "const" in rest else rest["enum"]
         return [{"type": type_of(value), "const": value} for value in values]

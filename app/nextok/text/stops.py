@@ -15,14 +15,15 @@ def find_first(text: str, marks: Sequence[str], after: int = 0) -> tuple[int, st
 
 def settled_length(text: str, marks: Sequence[str]) -> int:
     """How much of the text cannot be the start of a mark that is still arriving."""
-    settled = len(text)
-    for mark in marks:
-        start = text.find(mark[0], max(0, len(text) - len(mark) + 1))
-        while 0 <= start < settled and not mark.startswith(text[start:]):
-            start = text.find(mark[0], start + 1)
-        if 0 <= start < settled:
-            settled = start
-    return settled
+    return len(text) - max((_begun(text, mark, len(text)) for mark in marks), default=0)
+
+
+def _begun(text: str, mark: str, most: int) -> int:
+    """How much of the mark, short of all of it, the text ends with. It is known to be no more than `most`."""
+    start = text.find(mark[0], max(0, len(text) - min(most, len(mark) - 1)))
+    while start >= 0 and not mark.startswith(text[start:]):
+        start = text.find(mark[0], start + 1)
+    return len(text) - start if start >= 0 else 0
 
 
 class StopStrings:
@@ -32,6 +33,7 @@ class StopStrings:
         self._stops = stops
         self._keep = keep  # the stop string itself is passed on too
         self._held = ""
+        self._begun = [0] * len(stops)  # so that one stop string's held text is not searched again for every other
         self.found: str | None = None
 
     def feed(self, new: str, armed: bool = True) -> str:
@@ -41,7 +43,8 @@ class StopStrings:
             start, self.found = match
             self._held = ""
             return text[:start] + (self.found if self._keep else "")
-        settled = settled_length(text, self._stops)
+        self._begun = [_begun(text, stop, had + len(new)) for stop, had in zip(self._stops, self._begun, strict=True)]
+        settled = len(text) - max(self._begun)
         self._held = text[settled:]
         return text[:settled]
 

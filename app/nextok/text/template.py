@@ -6,11 +6,12 @@ from typing import Any, NoReturn
 
 import jinja2
 from jinja2.ext import Extension, loopcontrols
-from jinja2.nodes import Node
+from jinja2.nodes import Filter, For, Node
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from nextok.errors import RequestError
+from nextok.text.time_limit import check_time, time_limit
 from nextok.text.tokenizer import Tokenizer
 from nextok_model.errors import LoadError
 
@@ -23,6 +24,18 @@ class _GenerationTag(Extension):
     def parse(self, parser: Parser) -> list[Node]:
         next(parser.stream)
         return parser.parse_statements(("name:endgeneration",), drop_needle=True)
+
+
+class _Environment(ImmutableSandboxedEnvironment):
+    def call(self, /, *arguments: Any, **named: Any) -> Any:
+        check_time()
+        return super().call(*arguments, **named)
+
+
+@jinja2.pass_context  # or a loop over a constant would be checked once, while compiling
+def _timed(_: object, items: object) -> object:
+    check_time()
+    return items
 
 
 def _refuse(message: str) -> NoReturn:
@@ -45,23 +58,29 @@ class ChatTemplate:
         self.source = source
         self._tokenizer = tokenizer
         self._named_tokens = named_tokens
-        environment = ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=[_GenerationTag, loopcontrols]
-        )
+        environment = _Environment(trim_blocks=True, lstrip_blocks=True, extensions=[_GenerationTag, loopcontrols])
         environment.filters["tojson"] = _to_json
+        environment.filters["timed"] = _timed
         environment.globals["raise_exception"] = _refuse
         environment.globals["strftime_now"] = lambda format: datetime.now().strftime(format)
         try:
-            self._template = environment.from_string(source)
+            tree = environment.parse(source)
+            for loop in list(tree.find_all(For)):  # only calls and nested loops can outgrow the input
+                loop.iter = Filter(loop.iter, "timed", [], [], None, None, lineno=loop.lineno)
+            tree.set_environment(environment)
+            self._template = environment.from_string(tree)
         except jinja2.TemplateSyntaxError as error:
             raise LoadError(f"the chat template has an error on line {error.lineno}: {error.message}") from None
 
     def render(self, variables: dict[str, Any]) -> str:
         """The prompt, for `Tokenizer.encode`. A control token spelled anywhere in `variables` stays text."""
         try:
-            return self._template.render(self._shield(variables) | self._named_tokens)
+            with time_limit("the model's chat template", "messages"):
+                return self._template.render(self._shield(variables) | self._named_tokens)
+        except RequestError:
+            raise
         except Exception as error:  # a template is a program, and can fail as one
-            reason = self._tokenizer.unshield(str(error))
+            reason = self._tokenizer.unshield(str(error))[:500]
             raise RequestError(f"the model's chat template refused this conversation: {reason}", "messages") from None
 
     def _shield(self, value: Any) -> Any:

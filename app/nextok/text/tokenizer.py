@@ -11,6 +11,8 @@ from nextok.text.markup import MARK_TOKENS
 from nextok_model.checkpoint.config import read_json
 from nextok_model.errors import LoadError
 
+MAX_TEXT_LENGTH = 8 << 20  # characters; encoding takes a hundred times a text's own memory
+
 # Byte-level vocabularies spell printable bytes as themselves, and the others as the characters from U+0100 on.
 _UNPRINTABLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
 _TO_LATIN_1 = {0x100 + index: byte for index, byte in enumerate(_UNPRINTABLE)}
@@ -50,6 +52,9 @@ class Tokenizer:
 
     def encode(self, text: str) -> list[int]:
         """A control token that the text spells is that token, unless `shield` has hidden it."""
+        if len(text) > MAX_TEXT_LENGTH:
+            message = f"the prompt is too long: {len(text)} characters > {MAX_TEXT_LENGTH} maximum"
+            raise RequestError(message, code="context_length_exceeded")
         if not text.isascii() and _SURROGATE.search(text):
             raise RequestError("the text holds a lone surrogate, which is not a character")
         if self._fast and self._fast.can_encode(text):
