@@ -41,7 +41,7 @@ def folder_of(name):
 
 @pytest.fixture(scope="module")
 def embedder():
-    with command_line_server(EMBEDDER, "--threads", "1") as server:
+    with command_line_server(EMBEDDER, "--threads", "1", "--max-queue", "2048") as server:
         yield server
 
 
@@ -85,9 +85,9 @@ def test_embeddings_equal_the_reference(embedder):
 
 
 def test_the_same_bits_alone_or_together_and_in_either_format(embedder):
-    together = embed(embedder, TEXTS * 60, encoding_format="float")
+    together = embed(embedder, TEXTS * 8, encoding_format="float")
     alone = [embedder.post("/v1/embeddings", input=text, encoding_format="base64")["data"][0] for text in TEXTS]
-    assert together.tobytes() == b"".join(base64.b64decode(item["embedding"]) for item in alone) * 60
+    assert together.tobytes() == b"".join(base64.b64decode(item["embedding"]) for item in alone) * 8
 
 
 def test_fewer_dimensions_are_normalised_again(embedder):
@@ -126,15 +126,18 @@ def test_bad_requests(embedder, body, param, words):
     assert error["param"] == param and words in error["message"]
 
 
-def test_a_client_that_leaves_frees_the_engine(embedder):
+def test_each_input_holds_a_place_in_the_queue_until_its_client_leaves(embedder):
     body = json.dumps({"input": [REAL_TEXT[:900]] * 2048}).encode()
     url = embedder.http.base_url
     with socket.create_connection((url.host, url.port)) as client:
         head = f"POST /v1/embeddings HTTP/1.1\r\nHost: {url.host}\r\nContent-Length: {len(body)}\r\n\r\n"
         client.sendall(head.encode() + body)
         eventually(lambda: embedder.metric("vllm:num_requests_waiting"))
+        with pytest.raises(openai.RateLimitError):
+            embed(embedder, "a")
     eventually(lambda: not embedder.metric("vllm:num_requests_waiting"))
     assert embedder.metric("vllm:request_success_total", finished_reason="abort") > 0
+    assert len(embed(embedder, "a")) == 1
 
 
 def test_ranking_equals_the_reference(reranker):
@@ -161,6 +164,7 @@ def test_ranking_options(reranker):
     [best] = reranker.post("/v1/rerank", query=QUERY, documents=objects, top_n=1, return_documents=False)["results"]
     assert best.keys() == {"index", "relevance_score"} and best["index"] == 1
     assert reranker.post("/v1/rerank", query=QUERY, documents=[])["results"] == []
+    assert "truncate" in refusal(reranker, "/v1/rerank", query="a", documents=["a"], max_tokens_per_doc=9)["message"]
     assert refusal(reranker, "/v1/rerank", query=QUERY, documents=["a", {"image": "b"}])["param"] == "documents[1]"
 
 

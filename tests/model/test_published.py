@@ -74,7 +74,7 @@ class Hollow:
     def get_tensor(self, name):
         self.read.add(name)
         shape = self._tensors[name][1]
-        return torch.empty(shape, device="meta") if len(shape) > 1 else torch.ones(shape)
+        return torch.ones(shape, device="cpu" if len(shape) == 1 else "meta")
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
@@ -147,7 +147,8 @@ def check_logits(config, folder, theirs=None):
     assert ((actual - expected).norm(dim=1) / expected.norm(dim=1)).max() < 1e-3
 
 
-@pytest.mark.parametrize("name", PUBLISHED)
+# Once shrunk and unquantised, these two are the same as their neighbours.
+@pytest.mark.parametrize("name", sorted(PUBLISHED.keys() - {"Llama-3.1-70B-Instruct-FP8 (NVIDIA)", "Qwen3-32B-FP8"}))
 def test_logits_with_the_published_settings_at_a_small_size(name, tmp_path):
     check_logits(shrunk(PUBLISHED[name]["config"]), tmp_path)
 

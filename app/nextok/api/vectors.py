@@ -25,7 +25,7 @@ class EmbeddingBody(Embed):
 class RerankBody(Rerank):
     model: str | None = None
     return_documents: bool = True
-    max_tokens_per_doc: None = Field(None, description="Not supported: use truncate_prompt_tokens")
+    max_tokens_per_doc: int | None = Field(None, description="Not supported")
 
 
 class ClassifyBody(Classify):
@@ -47,6 +47,8 @@ async def embeddings(body: EmbeddingBody, service: Served, request: Request) -> 
 async def rerank(body: RerankBody, service: Served, request: Request) -> Response:
     model, vectors = service.model_name(body.model), service.vectors_for("rerank")
     _check_count(body.documents, "documents")
+    if body.max_tokens_per_doc is not None:
+        raise RequestError("not supported; use truncate_prompt_tokens", "max_tokens_per_doc")
     ranking, tokens = await while_connected(request.receive, vectors.rerank(body))
     results = [
         {"index": ranked.index, "relevance_score": ranked.score}

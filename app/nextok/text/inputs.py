@@ -48,7 +48,8 @@ class InputEncoder:
     """A special token that a text spells stays text, so that a document cannot forge the end of a query."""
 
     def __init__(self, folder: Path) -> None:
-        spec = read_json(folder / "tokenizer.json") | {"truncation": None, "padding": None}
+        spec = read_json(folder / "tokenizer.json")
+        spec.update(truncation=None, padding=None)
         if isinstance(vocabulary := spec["model"]["vocab"], list):
             # Unigram would find special tokens among its ordinary pieces, so they get spellings that nobody can guess.
             for token in spec["added_tokens"]:
@@ -56,7 +57,7 @@ class InputEncoder:
                     vocabulary[token["id"]][0] = token["content"] = secrets.token_hex(8)
         self._tokenizer = tokenizers.Tokenizer.from_str(json.dumps(spec))
         self._tokenizer.encode_special_tokens = True
-        self._frames = {count: _Frame(self._tokenizer.encode(*["a"] * count), count) for count in (1, 2)}
+        self._frames = {1: _Frame(self._tokenizer.encode("a"), 1), 2: _Frame(self._tokenizer.encode("a", "a"), 2)}
 
     def encode(self, inputs: Sequence[Input], limit: int, truncate: bool, param: str) -> list[Tokens]:
         """Each has at most `limit` ids."""
