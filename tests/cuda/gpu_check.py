@@ -6,6 +6,7 @@ It needs no installation and no network. Each job runs in a process of its own, 
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import ModuleType
 
@@ -20,7 +21,7 @@ def main(names):
     started = time.monotonic()
 
     from nextok_model.backends.cuda import unsupported
-    from tests.cuda.gpu_jobs import CHECKS, TIMINGS
+    from tests.cuda.gpu_jobs import CHECKS, TIMINGS, UNTIMED
 
     jobs = CHECKS | TIMINGS
     if reason := unsupported():
@@ -30,17 +31,23 @@ def main(names):
     if len(names) == 1:
         sys.exit(0 if jobs[names[0]]() else 1)
 
-    failed = []
-    for name in names or jobs:
-        print(f"\n== {name}, at {time.monotonic() - started:.0f} s", flush=True)
+    def run(name):
+        begun = time.monotonic() - started
+        command, limit = [sys.executable, "-u", __file__, name], min(max(_SECONDS - begun, 0), 150)
         try:
-            left = max(started + _SECONDS - time.monotonic(), 0)
-            passed = subprocess.run([sys.executable, __file__, name], timeout=min(left, 150)).returncode == 0
-        except subprocess.TimeoutExpired:
-            print("out of time; run this job by its name", flush=True)
-            passed = False
-        if not passed and name in CHECKS:
-            failed.append(name)
+            job = subprocess.run(command, timeout=limit, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            output, passed = job.stdout, job.returncode == 0
+        except subprocess.TimeoutExpired as late:
+            output, passed = (late.stdout or b"") + b"out of time; run this job by its name\n", False
+        print(f"\n== {name}, from {begun:.0f} s\n{output.decode(errors='replace')}", end="", flush=True)
+        return passed
+
+    names = names or list(jobs)
+    untimed = [name for name in names if name in UNTIMED]
+    with ThreadPoolExecutor(len(UNTIMED)) as pool:  # these spend most of their time compiling, so they run together
+        passed = dict(zip(untimed, pool.map(run, untimed), strict=True))
+    passed |= {name: run(name) for name in names if name not in UNTIMED}
+    failed = [name for name in names if name in CHECKS and not passed[name]]
     sys.exit(f"\nFAILED: {', '.join(failed)}" if failed else print("\nEvery check passed."))
 
 

@@ -12,11 +12,12 @@ from nextok_model import ops
 from nextok_model.backends.cuda.backend import CudaBackend
 from nextok_model.backends.cuda.card import Card
 from nextok_model.backends.cuda.sampling import Sampler
+from nextok_model.backends.reference import ReferenceBackend
 from nextok_model.options import ModelOptions
 from nextok_model.runner import Runner
 from nextok_model.step import Sampling
 from tests.cuda.draws import awkward_logits, disagreements, varied_draws
-from tests.cuda.shapes import GPT2, LLAMA_1B, LLAMA_8B, RandomWeights, random_model
+from tests.cuda.shapes import BERT, GEMMA4, GPT2, LLAMA_1B, LLAMA_8B, QWEN3_5, RERANKER, RandomWeights, random_model
 from tests.engine.driver import Driver
 
 # Users, and each one's tokens in and out.
@@ -30,8 +31,8 @@ class Reporting(CudaBackend):
         self.fault = super()._find_fault()
 
 
-def load(settings, window=None, **options):
-    model = random_model(settings, RandomWeights(Card.current().device), window)
+def load(settings, **options):
+    model = random_model(settings, RandomWeights(Card.current().device))
     options = {"max_num_seqs": MANY_USERS[0], "max_model_len": min(model.context, 8192)} | options
     return model, Runner(model, ModelOptions("", **options), lambda _: None, Reporting)
 
@@ -39,6 +40,10 @@ def load(settings, window=None, **options):
 def verdict(name, passed, detail):
     print(f"{'ok  ' if passed else 'FAIL'} {name}: {detail}", flush=True)
     return passed
+
+
+def started_well(runner):
+    return verdict("start-up check", not runner.backend.fault, runner.backend.fault or "passed")
 
 
 def prompts(count, length, seed=0):
@@ -57,14 +62,14 @@ def crowd(context):
     ]
 
 
-def check_model(settings, targets=None, window=None, **options):
+def check_model(settings, targets=None, **options):
     """Accuracy, the same-answer promise, and speed for each workload that has a target."""
     from tests.cuda.promises import divergences, unequal_replies  # imports transformers, which `ready` should not
 
     if options.get("quantize") == "fp8" and Card.current().capability < 89:
         return verdict("fp8", True, "skipped, since this card lacks it")
-    model, runner = load(settings, window, cache_memory=Card.current().free_memory() // 5, **options)
-    results = [verdict("start-up check", not runner.backend.fault, runner.backend.fault or "passed")]
+    model, runner = load(settings, cache_memory=Card.current().free_memory() // 5 if targets else 2**31, **options)
+    results = [started_well(runner)]
     ours, plain = divergences(model, runner, prompts(1, 600)[0])
     results.append(verdict("accuracy", ours <= 1.5 * plain, f"KL {ours:.2g}; plain torch rounding alike {plain:.2g}"))
     unequal = unequal_replies(runner, crowd(runner.info.context), alone=8)
@@ -80,6 +85,24 @@ def check_model(settings, targets=None, window=None, **options):
         speed, limit = users * new / median_seconds(serve), speed_limit(model, options.get("quantize"), workload)
         print(f"     {describe(workload)}: {speed:,.0f} tokens/s; limit {limit:,.0f}; H100 target {target:,}")
     return all(results)
+
+
+def check_encoder(settings):
+    from tests.cuda.promises import vectors
+
+    model, runner = load(settings, dtype="float16", cache_memory=2**28)
+    options = ModelOptions("", dtype="float32", cache_memory=2**28)
+    reference = Runner(model, options, print, lambda setup: ReferenceBackend(setup, runner.info.device))
+    random = np.random.default_rng(0)
+    requests = [
+        Request(random.integers(runner.info.vocabulary, size=length).tolist(), 0, second_segment=length // 3)
+        for length in (model.context, 1, *random.integers(2, model.context // 2, 62).tolist())
+    ]
+    together, expected = vectors(runner, requests), vectors(reference, requests)
+    error = abs(together - expected).max()
+    same = np.array_equal([vectors(runner, [request])[0] for request in requests], together)
+    accurate = verdict("accuracy", error <= 0.01, f"at most {error:.2g} from float32")
+    return all([started_well(runner), accurate, verdict("same answer", same, "alone and together")])
 
 
 def describe(workload):
@@ -174,15 +197,23 @@ def time_transformers(settings, workload):
     return True
 
 
-_TWO_LAYERS = LLAMA_1B | {"num_hidden_layers": 2}
-CHECKS = {
+# The vocabulary is cut so that these fit on the card together.
+_QWEN, _GEMMA = (settings | {"vocab_size": 50304} for settings in (QWEN3_5, GEMMA4))
+UNTIMED = {
     "sampler": check_sampler,
+    "gpt2-float16": partial(check_model, GPT2, dtype="float16"),
+    "qwen3.5": partial(check_model, _QWEN),
+    "qwen3.5-fp8": partial(check_model, _QWEN, quantize="fp8"),
+    "gemma4": partial(check_model, _GEMMA),
+    "gemma4-int8": partial(check_model, _GEMMA, quantize="int8"),
+    "embedder": partial(check_encoder, BERT),
+    "reranker": partial(check_encoder, RERANKER),
+}
+CHECKS = UNTIMED | {
     "1b": partial(check_model, LLAMA_1B, {ONE_USER: 900}),
     "1b-int8": partial(check_model, LLAMA_1B, {ONE_USER: 1300}, quantize="int8"),
     "8b": partial(check_model, LLAMA_8B, {ONE_USER: 170, MANY_USERS: 16000}),
     "8b-fp8": partial(check_model, LLAMA_8B, {MANY_USERS: 21000}, quantize="fp8"),
-    "gpt2-float16": partial(check_model, GPT2, dtype="float16"),
-    "wide-heads": lambda: all([check_model(_TWO_LAYERS | {"head_dim": size}, window=300) for size in (256, 512)]),  # noqa: C419
 }
 TIMINGS = {
     "card": show_card,

@@ -3,9 +3,12 @@
 from dataclasses import replace
 from unittest import mock
 
+import numpy as np
 import torch
 from torch.nn import functional
 
+from nextok_model import ops
+from nextok_model.backends.cuda.precision import choose_rounding
 from nextok_model.backends.reference import ReferenceBackend
 from nextok_model.options import ModelOptions
 from nextok_model.runner import Runner
@@ -16,24 +19,39 @@ from tests.model.checkpoints import all_logits, mean_divergence
 def divergences(model, runner, tokens):
     """From float32: that of the runner, and that of plain torch in the same type and with the same rounding."""
     dtype, _, quantize = runner.info.precision.partition("+")
-    linear = functional.linear
 
     def reference(dtype):
         options = ModelOptions("", dtype=dtype, max_model_len=len(tokens), max_num_seqs=len(tokens), cache_memory=2**28)
         plain = Runner(model, options, print, lambda setup: ReferenceBackend(setup, runner.info.device, False))
         return all_logits(plain, tokens, len(tokens))
 
-    def rounding_linear(x, weight, bias):
-        if quantize == "int8":
+    expected = reference("float32")
+    with rounding_alike(model.logits, quantize or None):
+        plain = reference(dtype)
+    results = all_logits(runner, tokens), plain
+    if any(isinstance(value, ops.Experts) for value in ops.in_order(model.logits)):
+        # Where two experts' scores nearly tie, any rounding may choose the other, and those rows would decide a mean.
+        return [np.median(list(map(mean_divergence, expected, result))) for result in results]
+    return [mean_divergence(expected, result) for result in results]
+
+
+def vectors(runner, requests):
+    return np.array([np.frombuffer(reply.vector, "<f4") for reply in Driver(runner).run(requests)])
+
+
+def rounding_alike(logits, quantize):
+    """While this lasts, the reference back end rounds what the kernels would."""
+    linear = functional.linear
+    rounded = {weight.shape for weight, kind in choose_rounding(logits, quantize).items() if kind}
+
+    def rounding_linear(x, weight, bias=None):
+        if weight.shape in rounded and quantize == "int8":
             weight = torch.cat([_rounded(group, 127, torch.int8) for group in weight.split(128, 1)], 1)
-        elif quantize == "fp8" and len(weight) != model.logits.width:
+        elif weight.shape in rounded:
             x, weight = (_rounded(rows, 448, torch.float8_e4m3fn) for rows in (x, weight))
         return linear(x, weight, bias)
 
-    expected = reference("float32")
-    with mock.patch.object(functional, "linear", rounding_linear):
-        plain = reference(dtype)
-    return mean_divergence(expected, all_logits(runner, tokens)), mean_divergence(expected, plain)
+    return mock.patch.object(functional, "linear", rounding_linear)
 
 
 def _rounded(rows, largest, dtype):

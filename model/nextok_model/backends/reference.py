@@ -185,8 +185,8 @@ class ReferenceBackend:
         for index in chosen.unique().tolist():
             rows, ranks = torch.where(chosen == index)
             gate, up, down = (self._read(weights[index]) for weights in (experts.gates, experts.ups, experts.downs))
-            hidden = ACTIVATIONS[experts.activation](x[rows] @ gate.T) * (x[rows] @ up.T)
-            result[rows] += hidden @ down.T * shares[rows, ranks, None]
+            hidden = ACTIVATIONS[experts.activation](functional.linear(x[rows], gate)) * functional.linear(x[rows], up)
+            result[rows] += functional.linear(hidden, down) * shares[rows, ranks, None]
         return result
 
 

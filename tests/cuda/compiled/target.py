@@ -33,9 +33,11 @@ H100 = AbsentCard("meta", "H100", 90, 132, 227 * 1024)
 
 
 def build(card, settings, dtype=torch.bfloat16, quantize=None, window=None):
-    model = random_model(settings | {"num_hidden_layers": 2, "n_layer": 2}, RandomWeights("meta"), window)
-    setup = Setup(ops.only_drawn(model.logits), ModelOptions("", quantize=quantize), 1024, 50000, 512, print)
-    return Program(setup, card, dtype, 4096, Sampler(card, 512, model.logits.width, 50000).results)
+    layers = {} if "layer_types" in settings else {"num_hidden_layers": 2, "n_layer": 2}
+    model = random_model(settings | layers, RandomWeights("meta"), window)
+    width = model.logits.width
+    setup = Setup(ops.only_drawn(model.logits), ModelOptions("", quantize=quantize), 1024, width, 512, print)
+    return Program(setup, card, dtype, 4096, Sampler(card, 512, width, width).results)
 
 
 def sampler_launches(card, width, draws):

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from tests.cuda.compiled.target import A100, H100, L40, build, compile_launch, resources, sampler_launches
-from tests.cuda.shapes import GPT2, LLAMA_1B, LLAMA_8B
+from tests.cuda.shapes import BERT, GEMMA4, GPT2, LLAMA_1B, LLAMA_8B, QWEN3_5, RERANKER
 
 EVERY_TILING, BOTH_ENDS = (16, 64, 256, 4096), (16, 4096)
 SHIPPED = [
@@ -44,6 +44,7 @@ def compile_all(card, launches):
             # Until the kernel ahead has ended, only the batch's integers may be read.
             before, _ = re.split(r"griddepcontrol\.wait|grid_dependency_wait", kernel.asm["ttgir"])
             assert not re.search(r"tt\.store|tt\.atomic|async_copy|tt\.load.*: tensor", before), kernel.name
+            assert kernel.name != "serve" or "tt.load" not in before, "the queues are not part of the batch"
     return list(zip(kernels, distinct, strict=True))
 
 
@@ -58,37 +59,79 @@ def test_llama(card, dtype, quantize):
     program = build(card, LLAMA_8B, getattr(torch, dtype), quantize)
     compiled = compile_all(card, launches_of(program, EVERY_TILING if dtype == "bfloat16" else BOTH_ENDS))
     assert sum(kernel.name == "attend" for kernel, _ in compiled) == 1
+    assert count_products(compiled) == 5
 
+
+def test_a_llama_layer_is_five_launches():
+    names = [launch.kernel.__name__ for launch in build(H100, LLAMA_8B).launches(16, False)]
+    assert names[2:] == ["project", "attend", "project", "project", "project", "project", "attend"]
+
+
+def count_products(compiled):
+    """How many shapes of matrix there are, having checked that each adds in one order in all its tilings."""
     ways = defaultdict(set)
     for kernel, launch in compiled:
-        if kernel.name == "project":
+        if kernel.name in ("project", "serve"):
             assert "cp.async" in kernel.asm["ptx"], "the weights are not fetched ahead"
             instructions = matrix_instructions(kernel)
             assert len(instructions) == 1
             # On Ampere, this says which elements of a block share an instruction.
             grouping = frozenset(re.findall(r"kWidth = \d+", kernel.asm["ttgir"]))
             given = launch.arguments
-            ways[given["OUTPUTS"], given["INPUTS"]].add((instructions, grouping, given["PARTS"], given["BLOCK"]))
-    assert len(ways) == 5
+            ways[given["OUTPUTS"], given["INPUTS"]].add((instructions, grouping, given.get("PARTS"), given["BLOCK"]))
     assert all(len(each) == 1 for each in ways.values()), "tilings would add in different orders"
+    return len(ways)
 
 
 @pytest.mark.parametrize("card", [A100, H100], ids=lambda card: card.name)
 def test_gpt2(card):
     names = {kernel.name for kernel, _ in compile_all(card, launches_of(build(card, GPT2), BOTH_ENDS))}
-    assert names == {"gather", "normalize", "project", "attend"}
+    assert names == {"gather", "combine", "project", "attend"}
 
 
 def test_fp8_on_ada_which_has_the_least_shared_memory():
     assert compile_all(L40, launches_of(build(L40, LLAMA_8B, quantize="fp8"), BOTH_ENDS))
 
 
+def named(name, program, buckets=(16,)):
+    return [launch for launch in launches_of(program, buckets) if launch.kernel.__name__ == name]
+
+
 @pytest.mark.parametrize("card", [A100, H100], ids=lambda card: card.name)
-def test_wide_heads_and_windows(card):
-    programs = [build(card, LLAMA_1B | {"head_dim": size}, window=1024) for size in (96, 256, 512)]
-    launches = [each for program in programs for each in launches_of(program, [16]) if each.kernel.__name__ == "attend"]
-    shared = [kernel.metadata.shared for kernel, _ in compile_all(card, launches)]
+def test_wide_heads_windows_and_no_mask(card):
+    launches = named("attend", build(card, GEMMA4)) + named("attend", build(card, BERT | {"num_attention_heads": 4}))
+    compiled = compile_all(card, launches)
+    assert [launch.arguments["HEAD"] for _, launch in compiled] == [256, 512, 96]
+    shared = [kernel.metadata.shared for kernel, _ in compiled]
     assert max(shared) <= (card.shared_memory // 2 if card is H100 else L40.shared_memory)
+
+
+@pytest.mark.parametrize(
+    ("card", "dtype", "quantize"),
+    [(A100, "bfloat16", None), (A100, "float16", "int8"), (H100, "bfloat16", None), (H100, "bfloat16", "fp8")],
+    ids=lambda value: getattr(value, "name", None),
+)
+def test_experts(card, dtype, quantize):
+    program = build(card, QWEN3_5, getattr(torch, dtype), quantize)
+    assert count_products(compile_all(card, named("serve", program, BOTH_ENDS))) == 2
+
+
+@pytest.mark.parametrize("card", [A100, H100], ids=lambda card: card.name)
+def test_the_small_kernels_of_other_families(card):
+    """Of the launches that use the same features of a kernel, the first stands for all."""
+
+    def features(launch):
+        given = (name for name, value in launch.arguments.items() if value is not None)
+        return launch.kernel, launch.arguments.get("ACTIVATION"), launch.arguments.get("KEYS") == 0, *given
+
+    programs = (build(card, settings) for settings in (QWEN3_5, GEMMA4, BERT, RERANKER))
+    launches = [launch for program in programs for launch in launches_of(program, [16])]
+    small = [launch for launch in launches if launch.kernel.__name__ not in ("project", "serve", "attend")]
+    endings = [launch for launch in launches if launch.arguments.get("OUTPUTS") == 1]
+    partly_turned = named("project", build(card, LLAMA_1B | {"partial_rotary_factor": 0.75}))[:1]
+    chosen = {features(launch): launch for launch in reversed(small + endings + partly_turned)}
+    names = {kernel.name for kernel, _ in compile_all(card, list(chosen.values()))}
+    assert names == {"gather", "average", "combine", "place", "convolve", "recur", "route", "project"}
 
 
 @pytest.mark.parametrize("card", [A100, H100], ids=lambda card: card.name)

@@ -1,6 +1,8 @@
 """Runs the kernels in Triton's interpreter, which is chosen on import: these tests need a process of their own."""
 
 import os
+from dataclasses import replace
+from types import SimpleNamespace
 
 os.environ["TRITON_INTERPRET"] = "1"
 
@@ -52,3 +54,19 @@ def gpu_arithmetic():
         patch.setattr(builder, "binary_op", combine)
         patch.setattr(builder, "create_dot", dot)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def quick_interpreter():
+    """Most of the interpreter's time would go on putting itself in place at each call of a function, and on working
+    out whether integers overflow, which it then ignores."""
+    install, modules = interpreter._patch_lang, set()
+
+    def install_once(function):
+        if function.__module__ not in modules:
+            modules.add(function.__module__)
+            install(function)
+        return SimpleNamespace(restore=lambda: None)
+
+    builder = interpreter.interpreter_builder
+    interpreter._patch_lang, builder.options = install_once, replace(builder.options, sanitize_overflow=False)

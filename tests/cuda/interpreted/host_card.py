@@ -38,9 +38,9 @@ class HostCard(Card):
 class CheckedBackend(CudaBackend):
     max_rows = 512
 
-    def allocate(self, pages):
-        super().allocate(pages)
-        for layer in self._cache:
+    def allocate(self, units):
+        super().allocate(units)
+        for layer in self._program.caches.tensors:
             layer.fill_(torch.nan)
 
 

@@ -29,19 +29,26 @@ class Layer:
         self.queries = (2 * torch.randn(length, heads, size, generator=generator)).half()
         self.cached = torch.randn(length, 2, key_heads, size, generator=generator).half()
         self.pages = torch.randperm(-(-length // 64), generator=generator)
-        self.window = window or length
+        self.window, self.sliding = window or length, bool(window)
 
     def attend(self, *ranges, spread):
-        """One span for each (start, end). Slots that none of them may see hold NaN."""
-        spans = [Span([0] * (end - start), start, array("i", self.pages.tolist())) for start, end in ranges]
+        """One span for each (start, end). Slots that none of them may see hold NaN, and their pages do not exist."""
+        spans = []
+        for start, end in ranges:
+            gone = max(0, start + 1 - self.window) // 64
+            own, other = array("i", [2**24] * gone + self.pages[gone:].tolist()), array("i", [2**24] * len(self.pages))
+            tables = (other, [], own) if self.sliding else (own, [], other)
+            spans.append(Span([0] * (end - start), start, *tables))
         seen = torch.cat([torch.arange(max(0, start + 1 - self.window), end) for start, end in ranges])
         cache = torch.full((len(self.pages) * 64, *self.cached.shape[1:]), torch.nan, dtype=torch.float16)
         cache[self.pages[seen // 64] * 64 + seen % 64] = self.cached[seen]
-        self.program.cache_addresses[0] = cache.data_ptr()
+        self.launch.arguments["cache_address"][0] = cache.data_ptr()
         batch = Batch.of(spans, 64)
-        self.program.inputs.most_spread = 12 // self.cached.shape[2] if spread else 1
         self.program.inputs.upload(batch, 64)
-        assert bool(self.launch.arguments["counts"][1]) == spread
+        if spread:
+            assert self.launch.arguments["counts"][1]
+        else:
+            self.launch.arguments["counts"][1] = 0
         queries = self.queries[batch.positions].flatten(1)
         self.launch.arguments["x"][: len(queries), : queries.shape[1]] = queries
         self.launch.arguments["out"].fill_(torch.nan)

@@ -1,4 +1,4 @@
-"""Tiny models, end to end, against the reference back end."""
+"""Models of the shapes of Llama and GPT-2, end to end, against the reference back end."""
 
 from array import array
 
@@ -11,12 +11,12 @@ from nextok_model.backends.cuda import project, unsupported
 from nextok_model.backends.cuda.card import Launch
 from nextok_model.errors import LoadError
 from nextok_model.options import Caches, ModelOptions
-from nextok_model.runner import Runner, read_model
+from nextok_model.runner import Runner
 from nextok_model.step import Draw, Sampling, Span
 from tests.cuda.interpreted.host_card import CheckedBackend, HostCard, load_kernels
 from tests.cuda.promises import divergences, unequal_replies
 from tests.cuda.shapes import GPT2, LLAMA_1B, RandomWeights, random_model
-from tests.model.checkpoints import TINY, all_logits, save_random
+from tests.model.checkpoints import all_logits
 
 TOKENS = torch.randint(301, (300,), generator=torch.Generator().manual_seed(0)).tolist()
 # Wide enough that sums are cut into parts on a card with 16 processors.
@@ -36,17 +36,6 @@ RELU = GPT2 | {"vocab_size": 301, "n_embd": 24, "n_head": 2, "n_layer": 1, "acti
 
 def made(settings):
     return random_model(settings, RandomWeights("cpu"))
-
-
-@pytest.mark.parametrize(
-    ("name", "dtype"),
-    [("gpt2", "float16"), ("llama-tied-biased", "float16"), ("llama-yarn", "float16"), ("llama", "bfloat16")],
-)
-def test_as_accurate_as_plain_torch_in_the_same_type(name, dtype, tmp_path):
-    save_random(TINY[name](), tmp_path, torch.bfloat16)
-    model = read_model(tmp_path)
-    ours, plain = divergences(model, load_kernels(model, dtype=dtype), TOKENS[:100])
-    assert ours <= 1.5 * plain
 
 
 @pytest.mark.parametrize(

@@ -5,17 +5,25 @@ LANES lanes in runs of RUN, by their number alone. Each lane takes its own softm
 order, so it makes no difference to the bits whether one program does them all or each has its own.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
+import torch
 import triton.language as tl
-from triton import jit, next_power_of_2
+from torch import Tensor
+from triton import cdiv, jit, next_power_of_2
 
 from nextok_model import ops
-from nextok_model.backends.cuda.card import arrives_last, await_turn
+from nextok_model.backends.cuda.card import Card, Launch, arrives_last, await_turn
+from nextok_model.backends.cuda.workspace import Workspace
+from nextok_model.backends.plan import Attend
 from nextok_model.batch import Integers
 
 PAGE = tl.constexpr(64)
 RUN = tl.constexpr(256)
 LANES = tl.constexpr(16)
+TILE_WORDS = tl.constexpr(5)  # those of a span, and the end of the positions that it sees
 _NO_SCORE = tl.constexpr(-1e30)  # finite, so that merging two empty lanes makes no NaN
 
 
@@ -31,35 +39,78 @@ def tile_shape(attention: ops.Attention) -> dict[str, int]:
     }
 
 
-def cut_tiles(spans: Integers, tile_rows: int, programs: int) -> tuple[Integers, int, int]:
-    """Tiles in the form of spans, those that see the most positions first; how many of them are spread over
-    programs; and over how many lanes. `programs` is how many the card runs at once for each key head."""
-    tiles = spans
-    if (counts := -(-spans[:, 1] // tile_rows)).max() > 1:
-        tiles = np.repeat(spans, counts, axis=0)
-        skipped = (np.arange(len(tiles)) - np.repeat(counts.cumsum() - counts, counts)) * tile_rows
-        tiles[:, 0] += skipped
-        tiles[:, 1] = np.minimum(tiles[:, 1] - skipped, tile_rows)
-        tiles[:, 2] += skipped
-    seen = tiles[:, 1] + tiles[:, 2]
-    # A tile is spread if it has over twice a program's share of the work, as at most `programs // 2` can.
-    spread = int(np.count_nonzero(seen > max(RUN.value, 2 * int(seen.sum()) // programs)))
-    return tiles[np.argsort(-seen)], spread, min(-(-int(seen.max()) // RUN.value), LANES.value)
+class Cut(NamedTuple):
+    """How spans are cut into tiles, which layers of the same shape do alike."""
+
+    tile_rows: int
+    most_spread: int  # half of the programs that the card runs at once for each key head
+    causal: bool
+
+    @staticmethod
+    def of(layer: ops.Attention, card: Card) -> "Cut":
+        tile_rows = tile_shape(layer)["TILE"] * layer.key_heads // layer.heads
+        return Cut(tile_rows, max(1, card.processors // layer.key_heads), layer.causal)
+
+    def tiles(self, spans: Integers) -> tuple[Integers, int, int]:
+        """The tiles, those that see the most positions first; how many of them are spread over programs; and over
+        how many lanes."""
+        tiles = np.column_stack((spans, spans[:, 1] + spans[:, 2]))
+        if (counts := -(-spans[:, 1] // self.tile_rows)).max() > 1:
+            tiles = np.repeat(tiles, counts, axis=0)
+            skipped = (np.arange(len(tiles)) - np.repeat(counts.cumsum() - counts, counts)) * self.tile_rows
+            tiles[:, 0] += skipped
+            tiles[:, 1] = np.minimum(tiles[:, 1] - skipped, self.tile_rows)
+            tiles[:, 2] += skipped
+            if self.causal:
+                tiles[:, 4] = tiles[:, 1] + tiles[:, 2]
+        seen = tiles[:, 4]
+        # A tile is spread if it has over twice a program's share of the work, as at most `most_spread` can.
+        spread = int(np.count_nonzero(seen > max(RUN.value, int(seen.sum()) // self.most_spread)))
+        return tiles[np.argsort(-seen)], spread, min(-(-int(seen.max()) // RUN.value), LANES.value)
+
+
+def launch(stage: Attend, space: Workspace, bucket: int, x: Tensor, **tables: Tensor) -> Launch:
+    layer, card, shape = stage.attention, space.card, tile_shape(stage.attention)
+    pieces, most_spread = layer.key_heads * cdiv(layer.head_size, shape["SLICE"]), Cut.of(layer, card).most_spread
+    queries = most_spread * pieces * LANES.value * shape["TILE"]
+    return card.chained(
+        attend,
+        (min(max(bucket * pieces, card.processors), 32 * card.processors),),
+        out=space.buffer(stage.out),
+        x=x,
+        partials=space.scratch("lanes", torch.float32, queries, shape["SLICE"]),
+        partial_sums=space.scratch("lane sums", torch.float32, queries, 2),
+        counters=space.scratch("counters", torch.int32, most_spread, pieces),
+        SCALE=layer.scale * math.log2(math.e),
+        WINDOW=layer.window,
+        CAUSAL=layer.causal,
+        STRIDE=x.shape[1],
+        KEY_HEADS=layer.key_heads,
+        GROUP=layer.heads // layer.key_heads,
+        HEAD=layer.head_size,
+        num_warps=4,
+        num_stages=3 if shape["PADDED"] <= 256 else 2,
+        **shape,
+        **tables,
+    )
 
 
 @jit
 def attend(
     out: tl.tensor,  # [rows, heads, HEAD]
-    x: tl.tensor,  # [rows, queries then room for keys and values]
+    x: tl.tensor,  # [rows, STRIDE], beginning with the queries
     cache_address: tl.tensor,  # of [slots, keys then values]
     counts: tl.tensor,  # of tiles, spread tiles and lanes
     tiles: tl.tensor,
     pages: tl.tensor,
+    window_start: tl.tensor,  # where in `pages` the tables of sliding layers begin
     partials: tl.tensor,  # [spread tiles, key heads, slices, LANES, TILE, SLICE]
     partial_sums: tl.tensor,  # the same, ending in [2, TILE]
     counters: tl.tensor,
     SCALE: tl.constexpr,  # for powers of two
     WINDOW: tl.constexpr,
+    CAUSAL: tl.constexpr,
+    STRIDE: tl.constexpr,
     KEY_HEADS: tl.constexpr,
     GROUP: tl.constexpr,
     HEAD: tl.constexpr,
@@ -77,19 +128,22 @@ def attend(
     if tl.program_id(0) >= jobs:
         return
     cache = tl.multiple_of(tl.load(cache_address).to(x.dtype), 16)
+    if WINDOW is not None:
+        pages += tl.load(window_start)
     for job in tl.range(tl.program_id(0), jobs, tl.num_programs(0), num_stages=1, disable_licm=True):
         turn, piece = job // PIECES, job % PIECES
         alone = turn >= spread * lanes
         tile = tl.where(alone, turn - spread * (lanes - 1), turn // lanes)
-        first_row, rows = tl.load(tiles + 4 * tile), tl.load(tiles + 4 * tile + 1)
-        start, table = tl.load(tiles + 4 * tile + 2), pages + tl.load(tiles + 4 * tile + 3)
+        words = tiles + TILE_WORDS * tile
+        first_row, rows, start = tl.load(words), tl.load(words + 1), tl.load(words + 2)
+        table, end = pages + tl.load(words + 3), tl.load(words + 4)
         first_lane = tl.where(alone, 0, turn % lanes)
-        end_lane = tl.where(alone, tl.minimum(tl.cdiv(start + rows, RUN), LANES), first_lane + 1)
+        end_lane = tl.where(alone, tl.minimum(tl.cdiv(end, RUN), LANES), first_lane + 1)
 
         query = tl.arange(0, TILE)
         row, head, live = query // GROUP, piece // SLICES * GROUP + query % GROUP, query < rows * GROUP
         across, sliced = tl.arange(0, PADDED)[None, :], piece % SLICES * SLICE + tl.arange(0, SLICE)[None, :]
-        at = ((first_row + row) * (KEY_HEADS * (GROUP + 2)) + head) * HEAD
+        at = (first_row + row) * STRIDE + head * HEAD
         await_turn(EARLY)
         queries = tl.load(x + at[:, None] + across, live[:, None] & (across < HEAD), 0.0)
         keys = cache + piece // SLICES * HEAD
@@ -97,7 +151,20 @@ def attend(
         peak, weight, mixed = _empty(TILE, SLICE)
         for lane in tl.range(first_lane, end_lane, num_stages=1, disable_licm=True):
             lane_peak, lane_weight, lane_mixed = _attend_lane(
-                queries, keys, table, sliced, lane, start, row, rows, SCALE, WINDOW, KEY_HEADS * HEAD, HEAD, BLOCK
+                queries,
+                keys,
+                table,
+                sliced,
+                lane,
+                start,
+                row,
+                end,
+                SCALE,
+                WINDOW,
+                CAUSAL,
+                KEY_HEADS * HEAD,
+                HEAD,
+                BLOCK,
             )
             peak, weight, mixed = _merge(peak, weight, mixed, lane_peak, lane_weight, lane_mixed)
 
@@ -130,16 +197,17 @@ def _attend_lane(
     lane: tl.tensor,
     start: tl.tensor,
     row: tl.tensor,
-    rows: tl.tensor,
+    end: tl.tensor,
     SCALE: tl.constexpr,
     WINDOW: tl.constexpr,
+    CAUSAL: tl.constexpr,
     WIDTH: tl.constexpr,  # of a slot's keys
     HEAD: tl.constexpr,
     BLOCK: tl.constexpr,
 ) -> tl.tensor:
     """For each query, the highest score in the lane, and the sums of weights and of weighted values relative to it."""
     BLOCKS: tl.constexpr = RUN // BLOCK
-    oldest, end = tl.maximum(0 if WINDOW is None else start + 1 - WINDOW, 0), start + rows
+    oldest = tl.maximum(0 if WINDOW is None else start + 1 - WINDOW, 0)
     across, within = tl.arange(0, queries.shape[1])[None, :], tl.arange(0, BLOCK)
     peak, weight, mixed = _empty(queries.shape[0], sliced.shape[1])
     first, last = _blocks_before(oldest // BLOCK, lane, BLOCKS), _blocks_before(tl.cdiv(end, BLOCK), lane, BLOCKS)
@@ -155,7 +223,7 @@ def _attend_lane(
         written = ((position >= oldest) & (position < end))[:, None]
         scores = tl.dot(queries, tl.trans(tl.load(block + across, written & (across < HEAD), 0.0))) * SCALE
         distance = (start + row)[:, None] - position[None, :]
-        visible = distance >= 0
+        visible = distance >= 0 if CAUSAL else (position < end)[None, :]
         if WINDOW is not None:
             visible &= distance < WINDOW
         scores = tl.where(visible, scores, -float("inf"))

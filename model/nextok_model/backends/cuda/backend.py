@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import mul
 
 import torch
 import triton
@@ -11,6 +12,7 @@ from nextok_model import ops
 from nextok_model.backends import Setup
 from nextok_model.backends.cuda.attention import PAGE
 from nextok_model.backends.cuda.card import Card
+from nextok_model.backends.cuda.precision import choose_dtype, choose_rounding
 from nextok_model.backends.cuda.program import Program
 from nextok_model.backends.cuda.sampling import Sampler
 from nextok_model.backends.cuda.trial import Trial
@@ -30,11 +32,11 @@ class CudaBackend:
 
     def __init__(self, setup: Setup, card: Card | None = None) -> None:
         self._card = card = card or Card.current()
-        self._setup, self._dtype = setup, _choose_dtype(setup, card)
+        self._setup, self._dtype = setup, choose_dtype(setup, card)
         self.device = card.device
         self.precision = "+".join(filter(None, (str(self._dtype).removeprefix("torch."), setup.options.quantize)))
         self.processor = f"{card.name}, {card.processors} processors, Triton {triton.__version__}"
-        self.max_rows = max(self.max_rows, _bucket(setup.max_draws))
+        self.max_rows = max(self.max_rows, _bucket(max(setup.max_draws, setup.least_rows)))
         self._draws = 0
 
         free, weights = card.free_memory(), _weight_bytes(setup)
@@ -45,15 +47,14 @@ class CudaBackend:
         with _explained(f"{too_large}, which leaves too little to work in; try a lower --max-num-seqs, {advice}"):
             self._sampler = Sampler(card, setup.max_draws, setup.logits.width, setup.vocabulary)
             self._program = program = Program(setup, card, self._dtype, self.max_rows, self._sampler.results)
-            self._slot_widths = [2 * stage.attention.keys.width for stage in program.attends]
-            self.cache_bytes = Caches(sum(self._slot_widths) * self.page_size * self._dtype.itemsize)
+            self.cache_bytes = program.caches.unit_bytes
             setup.note("preparing the GPU kernels; the first start with a model compiles them")
             # The batch on the card is still empty, so the launches do nothing while they are captured.
             self._layers = {size: card.capture(program.launches(size, False)) for size in _buckets(self.max_rows)}
             self._heads = {size: card.capture(program.launches(size, True)) for size in _buckets(setup.max_draws)}
             if fault := self._find_fault():
                 raise LoadError(f"the GPU kernels failed their start-up check: {fault}; use --backend reference")
-        self._cache: list[Tensor] = []
+        program.caches.tensors.clear()
 
     @property
     def logits(self) -> Tensor:
@@ -64,11 +65,9 @@ class CudaBackend:
         return self._card.free_memory() - _SPARE
 
     def allocate(self, units: Caches) -> None:
-        size, free = units.pages * self.cache_bytes.pages / _GIB, self._card.free_memory() / _GIB
+        size, free = sum(map(mul, units, self.cache_bytes)) / _GIB, self._card.free_memory() / _GIB
         with _explained(f"the cache would take {size:.1f} GiB, and {free:.1f} GiB are free; lower --cache-memory"):
-            slots = units.pages * self.page_size
-            self._cache = [torch.empty(slots, w, dtype=self._dtype, device=self.device) for w in self._slot_widths]
-        self._program.cache_addresses.copy_(torch.tensor([layer.data_ptr() for layer in self._cache]))
+            self._program.caches.allocate(units)
 
     def forward(self, batch: Batch, least_bucket: int = 0) -> None:
         bucket, self._draws = max(_bucket(len(batch.tokens)), least_bucket), len(batch.drawn)
@@ -94,32 +93,16 @@ class CudaBackend:
 
     def inspect(self, layer: ops.Attention, pages: list[int]) -> tuple[Tensor, Tensor]:
         """A rotated head's elements are in the kernels' order, which is the same for queries and keys."""
-        index = [stage.attention for stage in self._program.attends].index(layer)
-        keys = self._cache[index].unflatten(0, (-1, self.page_size))[pages, :, : layer.keys.width]
-        queries = self._queries[index][: layer.width]
-        return queries.view(layer.heads, -1), keys.reshape(-1, layer.key_heads, layer.head_size)
+        return self._queries[layer][: layer.width].view(layer.heads, -1), self._program.caches.keys(layer, pages)
 
     def _find_fault(self) -> str | None:
         return Trial(self._setup, self.page_size, self._dtype).find_fault(self, list(self._layers))
 
 
-def _choose_dtype(setup: Setup, card: Card) -> torch.dtype:
-    options = setup.options
-    if options.quantize == "int4":
-        raise LoadError("--quantize int4 runs on the CPU only; on a GPU use int8 or fp8, or add --device cpu")
-    if options.quantize == "fp8" and card.capability < 89:
-        raise LoadError(f"--quantize fp8 needs an Ada or Hopper GPU or newer, which {card.name} is not; use int8")
-    if options.dtype == "float32":
-        raise LoadError("the GPU kernels compute in bfloat16 or float16; for float32 use --backend reference")
-    dtype = ops.stored_dtype(setup.logits) if options.dtype == "auto" else getattr(torch, options.dtype)
-    return torch.bfloat16 if dtype == torch.float32 else dtype
-
-
 def _weight_bytes(setup: Setup) -> int:
-    values = ops.in_order(setup.logits)
-    size = 1 if setup.options.quantize else 2
-    stored = {(value.weight, size) for value in values if isinstance(value, ops.Linear)}
-    stored |= {(value.table, 2) for value in values if isinstance(value, ops.Embed)}
+    rounding = choose_rounding(setup.logits, setup.options.quantize)
+    stored = {(weight, 1 if quantize else 2) for weight, quantize in rounding.items()}
+    stored |= {(value.table, 2) for value in ops.in_order(setup.logits) if isinstance(value, ops.Embed)}
     return sum(weight.shape[0] * weight.shape[1] * size for weight, size in stored)
 
 

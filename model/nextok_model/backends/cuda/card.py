@@ -12,12 +12,12 @@ from triton.language.extra.cuda import gdc_launch_dependents, gdc_wait
 
 
 class Launch:
-    """A kernel with its grid and its arguments."""
+    """A kernel with its grid and its arguments. Those that are left out are None."""
 
     def __init__(self, kernel: Any, grid: tuple[int, ...], **arguments: Any) -> None:
         self.kernel, self.grid = kernel, grid
         # Left free to fuse a multiplication with an addition, the compiler might round differently in each tiling.
-        self.arguments: dict[str, Any] = arguments | {"enable_fp_fusion": False}
+        self.arguments: dict[str, Any] = dict.fromkeys(kernel.arg_names) | arguments | {"enable_fp_fusion": False}
 
     def __call__(self) -> None:
         self.kernel[self.grid](**self.arguments)

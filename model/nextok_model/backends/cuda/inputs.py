@@ -1,52 +1,69 @@
 """A batch in the card's memory, at addresses that a graph can count on."""
 
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from nextok_model.backends.cuda.attention import cut_tiles
+from nextok_model import ops
+from nextok_model.backends import Setup
+from nextok_model.backends.cuda.attention import PAGE, TILE_WORDS, Cut
 from nextok_model.backends.cuda.card import Card
-from nextok_model.batch import Batch
+from nextok_model.backends.cuda.recurrence import SPAN_WORDS
+from nextok_model.batch import Batch, Integers
 
-
-class Layout(NamedTuple):
-    """Where each array starts, in words. Triton compiles again for a pointer that is not a multiple of 16 bytes."""
-
-    rows: int  # these three are counts
-    draws: int
-    attention: int
-    drawn: int
-    tokens: int  # from here on the places depend on the bucket, so that a small step is a short copy
-    positions: int
-    slots: int
-    tiles: int
-    pages: int
+# The name of an array; or, with a way of cutting spans for attention, of the array that belongs to it.
+Name = str | tuple[str, Cut]
+Arrays = dict[Name, Tensor]
 
 
 class Inputs:
-    def __init__(self, card: Card, max_rows: int, max_draws: int, max_pages: int, tile_rows: int, key_heads: int):
-        self._card, self._tile_rows = card, tile_rows
-        self.most_spread = max(1, card.processors // key_heads)
-        self._fixed = 12 + -(-max_draws // 4) * 4
-        self._words = card.zeros(self._layout(max_rows).pages + max_pages, dtype=torch.int32)
+    def __init__(self, setup: Setup, card: Card, max_rows: int) -> None:
+        self._card, values = card, ops.in_order(setup.logits)
+        layers = [value for value in values if isinstance(value, ops.Attention)]
+        self._cuts = list(dict.fromkeys(Cut.of(layer, card) for layer in layers))
+        self._windowed = any(layer.window for layer in layers)
+        self._recurrent = any(isinstance(value, ops.DeltaRule) for value in values)
+        self._segmented = any(isinstance(value, ops.Embed) and value.by == "segment" for value in values)
+        self._max_draws, self._layouts = setup.max_draws, dict[int, dict[Name, int]]()
+        max_pages = setup.max_draws * -(-setup.context // PAGE.value) * (1 + self._windowed)
+        self._words = card.zeros(self._layout(max_rows)["pages"] + max_pages, dtype=torch.int32)
 
-    def arrays(self, bucket: int) -> dict[str, Tensor]:
-        """By the names in `Layout`."""
-        return {name: self._words[start:] for name, start in self._layout(bucket)._asdict().items()}
+    def arrays(self, bucket: int) -> Arrays:
+        return {name: self._words[start:] for name, start in self._layout(bucket).items()}
 
     def upload(self, batch: Batch, bucket: int) -> None:
         """One copy, which the card makes when the step before has ended."""
-        tiles, spread, lanes = cut_tiles(batch.spans, self._tile_rows, 2 * self.most_spread)
-        counts = np.array([[len(batch.tokens), 0, 0], [len(batch.drawn), 0, 0], [len(tiles), spread, lanes]])
-        arrays = batch.drawn, batch.tokens, batch.positions, batch.slots, tiles.ravel(), batch.pages
+        counts = {"rows": batch.tokens, "draws": batch.drawn, "span_count": batch.spans, "window_start": batch.pages}
+        arrays: dict[Name, Integers | list[int]] = {name: [len(array)] for name, array in counts.items()}
+        for name in ("drawn", "tokens", "positions", "slots", "window_slots", "segments"):
+            arrays[name] = getattr(batch, name)
+        for cut in self._cuts:
+            tiles, spread, lanes = cut.tiles(batch.spans)
+            arrays["counts", cut], arrays["tiles", cut] = [len(tiles), spread, lanes], tiles.ravel()
+        if self._recurrent:
+            arrays["spans"] = np.hstack((batch.spans[:, :2], batch.recurrences)).ravel()
+        arrays["pages"] = np.concatenate((batch.pages, batch.window_pages)) if self._windowed else batch.pages
+
         layout = self._layout(bucket)
-        staged = self._card.staging(layout.pages + len(batch.pages))
+        staged = self._card.staging(layout["pages"] + len(arrays["pages"]))
         words = staged.numpy()
-        for start, array in zip(layout, (*counts, *arrays), strict=True):
-            words[start : start + len(array)] = array
+        for key, start in layout.items():
+            words[start : start + len(arrays[key])] = arrays[key]
         self._words[: len(words)].copy_(staged, non_blocking=True)
 
-    def _layout(self, bucket: int) -> Layout:
-        return Layout(0, 4, 8, 12, *(self._fixed + bucket * before for before in (0, 1, 2, 3, 7)))
+    def _layout(self, bucket: int) -> dict[Name, int]:
+        """Where each array starts, in words. Triton compiles again for a pointer that is not a multiple of 16 bytes."""
+        if bucket not in self._layouts:
+            # Drawn rows have a bucket of their own, so what they read comes before the first size that depends on it.
+            sizes: dict[Name, int] = {"rows": 1, "draws": 1, "span_count": 1, "window_start": 1}
+            sizes |= {"drawn": self._max_draws, "positions": bucket, "tokens": bucket, "slots": bucket}
+            sizes |= {"window_slots": bucket * self._windowed, "segments": bucket * self._segmented}
+            sizes["spans"] = bucket * SPAN_WORDS.value * self._recurrent
+            for cut in self._cuts:
+                sizes["counts", cut], sizes["tiles", cut] = 3, bucket * TILE_WORDS.value
+            sizes = {name: -(-size // 4) * 4 for name, size in sizes.items() if size}
+            starts = accumulate(sizes.values(), initial=0)
+            self._layouts[bucket] = dict(zip([*sizes, "pages"], starts, strict=True))
+        return self._layouts[bucket]

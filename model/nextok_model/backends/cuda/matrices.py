@@ -6,7 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from nextok_model import ops
 from nextok_model.backends.plan import Attend, Project
+from nextok_model.checkpoint.weights import Weight
 from nextok_model.options import Quantization
 
 GROUP = 128  # int8 weights that share a scale
@@ -15,17 +17,19 @@ PIECE = 4096  # rows rounded at a time, which bounds the float32 copies
 
 @dataclass(frozen=True)
 class Matrix:
+    """Experts' matrices are stacked, which gives the values and the scales one more dimension."""
+
     values: Tensor  # [outputs, inputs]
     scales: Tensor | None = None  # float32: [groups, outputs] for int8, [outputs] for fp8
     bias: Tensor | None = None  # float32
 
     @property
     def outputs(self) -> int:
-        return self.values.shape[0]
+        return self.values.shape[-2]
 
     @property
     def inputs(self) -> int:
-        return self.values.shape[1]
+        return self.values.shape[-1]
 
     @property
     def grouped(self) -> bool:
@@ -46,21 +50,41 @@ def load_matrix(
         """Outputs that the kernel combines become neighbours, and so fall in one tile."""
         if stage.gated:
             return torch.stack(parts, dim=1).flatten(0, 1)
-        if attend and attend.rotary:
-            # Queries and keys are shuffled alike, which leaves their products as they were.
-            halves = (-1, 2, attend.attention.head_size // 2)
-            parts[:2] = [part.unflatten(0, halves).transpose(1, 2).flatten(0, 2) for part in parts[:2]]
-        return torch.cat(parts) if len(parts) > 1 else parts[0].contiguous()
+        parts = pair_up(parts, attend) if attend else parts
+        return torch.cat(parts) if len(parts) > 1 else parts[0]
 
     values, bias = arrange([linear.weight.read().to(device) for linear in stage.linears]), None
     if any(linear.bias for linear in stage.linears):
         biases = [linear.bias.read() if linear.bias else torch.zeros(linear.width) for linear in stage.linears]
         bias = arrange([part.to(device, torch.float32) for part in biases])
+    return _round(values, dtype, quantize, bias)
+
+
+def load_experts(experts: ops.Experts, device: str, dtype: torch.dtype, quantize: Quantization | None) -> list[Matrix]:
+    """The gates and ups, and the downs."""
+
+    def stack(*kinds: tuple[Weight, ...]) -> Matrix:
+        each = (torch.stack([part.read().to(device) for part in parts], dim=1) for parts in zip(*kinds, strict=True))
+        matrices = [_round(values.flatten(0, 1), dtype, quantize) for values in each]
+        scales = [matrix.scales for matrix in matrices if matrix.scales is not None]
+        return Matrix(torch.stack([matrix.values for matrix in matrices]), torch.stack(scales) if scales else None)
+
+    return [stack(experts.gates, experts.ups), stack(experts.downs)]
+
+
+def pair_up(parts: list[Tensor], stage: Attend) -> list[Tensor]:
+    """Make neighbours of the rows of queries and keys that turn together. Their products are as they were."""
+    size, half = stage.attention.head_size, len(stage.rotary.frequencies) if stage.rotary else 0
+    order = [*(row for pair in range(half) for row in (pair, half + pair)), *range(2 * half, size)]
+    return [part.unflatten(0, (-1, size))[:, order].flatten(0, 1) for part in parts[:2]] + parts[2:]
+
+
+def _round(values: Tensor, dtype: torch.dtype, quantize: Quantization | None, bias: Tensor | None = None) -> Matrix:
     if quantize is None:
-        return Matrix(values.to(dtype), None, bias)
+        return Matrix(values.to(dtype).contiguous(), None, bias)
     pieces = (piece.float() for piece in values.split(PIECE))
     rounded, scales = zip(*(round_int8(p, dtype) if quantize == "int8" else round_fp8(p) for p in pieces), strict=True)
-    return Matrix(torch.cat(rounded), torch.cat(scales, dim=-1).contiguous(), bias)
+    return Matrix(torch.cat(rounded).contiguous(), torch.cat(scales, dim=-1).contiguous(), bias)
 
 
 def round_int8(rows: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:

@@ -1,23 +1,35 @@
-"""The plan's stages as kernel launches, and the weights and buffers that they use."""
+"""The plan's stages as kernel launches."""
 
-import math
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from triton import cdiv, next_power_of_2
 
+from nextok_model import ops
 from nextok_model.backends import Setup
-from nextok_model.backends.cuda import attention, project, rows
+from nextok_model.backends.cuda import attention, experts, heads, project, recurrence, rows
+from nextok_model.backends.cuda.caches import LayerCaches
 from nextok_model.backends.cuda.card import Card, Launch
-from nextok_model.backends.cuda.inputs import Inputs
-from nextok_model.backends.cuda.matrices import Matrix, load_matrix
-from nextok_model.backends.plan import Attend, Buffer, Lookup, Pick, Project, Stage, plan
+from nextok_model.backends.cuda.inputs import Arrays, Inputs
+from nextok_model.backends.cuda.matrices import Matrix, load_experts, load_matrix
+from nextok_model.backends.cuda.precision import choose_rounding
+from nextok_model.backends.cuda.workspace import Workspace, placed_by_product
+from nextok_model.backends.plan import Attend, Buffer, Combine, Lookup, Pick, Project, Recur, Route, Stage, plan
 from nextok_model.checkpoint.weights import Weight
 
 _BAND = 8  # row tiles
+
+
+class Operand(NamedTuple):
+    """What a product multiplies its weights by."""
+
+    x: Buffer
+    norm: ops.Norm | None
+    dtype: torch.dtype
 
 
 class Program:
@@ -25,192 +37,201 @@ class Program:
 
     def __init__(self, setup: Setup, card: Card, dtype: torch.dtype, max_rows: int, sampled: Tensor) -> None:
         self._card, self._dtype, self._sampled = card, dtype, sampled
-        self._max_rows, self._max_draws = max_rows, setup.max_draws
-        self._stages = stages = plan(setup.logits)
-        self._next = dict(pairwise(stages))
-        self.attends = [stage for stage in stages if isinstance(stage, Attend)]
-        # Kernels find the cache through this table, so it can be sized after the graphs are captured.
-        self.cache_addresses = card.zeros(len(self.attends), 2, dtype=torch.int64)[:, 0]
-
-        # What a launch uses must outlive its graph, so each of these makes a tensor once and keeps it.
-        self._scratch = cache(lambda name, dtype, *shape: card.zeros(*shape, dtype=dtype))
-        self._tensor = cache(lambda weight, dtype: weight.read().to(card.device, dtype).contiguous())
-        self._angles = cache(lambda rotary: rotary.table(setup.context).mT.contiguous().to(card.device))
+        self._stages, self._gates = _separate_gates(plan(setup.logits))
+        self._next = {first: then for first, then in pairwise(self._stages) if first.out.drawn == then.out.drawn}
+        self._space = space = Workspace(setup, self._stages, card, dtype, max_rows)
         self._gain = cache(self._scaled_gain)
+        self._head_gains = cache(lambda stage: heads.head_gains(stage, card.device))
 
-        tables = {stage.embed.table for stage in stages if isinstance(stage, Lookup)}
-        self._matrices: dict[Project, Matrix] = {}
-        for stage in stages:
-            if isinstance(stage, Project):
-                # fp8 is too coarse for logits.
-                quantize = None if stage is stages[-1] and setup.options.quantize == "fp8" else setup.options.quantize
+        tables = {stage.embed.table for stage in self._stages if isinstance(stage, Lookup)}
+        rounding = choose_rounding(setup.logits, setup.options.quantize)
+        self._matrices: dict[Stage, list[Matrix]] = {}
+        for stage in self._stages:
+            if isinstance(stage, Route):
+                self._matrices[stage] = load_experts(stage.experts, card.device, dtype, setup.options.quantize)
+            elif isinstance(stage, Project):
                 linear, *others = stage.linears
-                if linear.weight in tables and not (others or linear.bias or quantize):
-                    self._matrices[stage] = Matrix(self._tensor(linear.weight, dtype))
+                if linear.weight in tables and not (others or linear.bias or rounding[linear.weight]):
+                    matrix = Matrix(space.tensor(linear.weight, dtype))
                 else:
-                    self._matrices[stage] = load_matrix(stage, self._attend_after(stage), card.device, dtype, quantize)
+                    matrix = load_matrix(stage, self._attend_after(stage), card.device, dtype, rounding[linear.weight])
+                self._matrices[stage] = [matrix]
 
-        self._wide = _float32_buffers(stages)
-        # Products whose RMS norm is begun by the product before them.
-        self._sharing_norm = {
-            second
-            for first, second in pairwise(stages)
-            if isinstance(first, Project)
-            and first.out is getattr(second, "x", None)
-            and not (first.norm or first.gated)
-            if isinstance(second, Project) and second.norm and not (second.norm.centered or second.norm.bias)
-            if torch.float8_e4m3fn not in (self._matrices[first].values.dtype, self._matrices[second].values.dtype)
-        }
-        layers = [stage.attention for stage in self.attends]
-        tile_rows = min(attention.tile_shape(layer)["TILE"] * layer.key_heads // layer.heads for layer in layers)
-        max_pages = setup.max_draws * cdiv(setup.context, attention.PAGE.value)
-        self.inputs = Inputs(card, max_rows, setup.max_draws, max_pages, tile_rows, layers[0].key_heads)
-        self.logits = self._buffer(stages[-1].out)
+        self._attentions = [stage.attention for stage in self._stages if isinstance(stage, Attend)]
+        self.caches = LayerCaches([*self._attentions, *(stage.rule for stage in self._gates)], card, dtype)
+        self.inputs = Inputs(setup, card, max_rows)
+        self.logits = space.buffer(self._stages[-1].out)
+        # While launches are listed: the operand that was made last, and the arguments that tell a product of it.
+        self._ready: dict[Operand, dict[str, Any]] = {}
 
     def launches(self, bucket: int, drawn: bool) -> list[Launch]:
         """For up to `bucket` rows: the stages that every row passes through, or those for drawn rows only."""
-        batch = self.inputs.arrays(bucket)
+        batch, launches, self._ready = self.inputs.arrays(bucket), [], {}
         batch["count"] = batch["draws" if drawn else "rows"]
-        launches = []
         for stage in (stage for stage in self._stages if stage.out.drawn == drawn):
             match stage:
                 case Lookup() | Pick():
                     launches.append(self._gather(stage, bucket, batch))
                 case Project():
                     launches += self._project(stage, bucket, batch)
+                case Combine():
+                    launches.append(self._combine(stage, bucket, batch))
                 case Attend():
-                    launches.append(self._attend(stage, bucket, batch))
+                    launches += self._attend(stage, bucket, batch)
+                case Route():
+                    launches += self._route(stage, bucket, batch)
+                case Recur():
+                    gates, address = self._space.buffer(self._gates[stage]), self.caches.address(stage.rule)
+                    spans = batch["spans"], batch["span_count"]
+                    launches += recurrence.launches(stage, self._space, bucket, gates, address, *spans)
         return launches
 
-    def run_keeping_queries(self, bucket: int, row: int) -> list[Tensor]:
+    def run_keeping_queries(self, bucket: int, row: int) -> dict[ops.Attention, Tensor]:
         """Run the layers without a graph. Returns a row of each attention's input, which the next would overwrite."""
         kept = []
         for launch in self.launches(bucket, drawn=False):
             launch()
             if launch.kernel is attention.attend:
                 kept.append(launch.arguments["x"][row].clone())
-        return kept
+        return dict(zip(self._attentions, kept, strict=True))
 
-    def _gather(self, stage: Lookup | Pick, bucket: int, batch: dict[str, Tensor]) -> Launch:
-        if isinstance(stage, Pick):
-            table, indices, residual = self._buffer(stage.x), "drawn", None
+    def _gather(self, stage: Lookup | Pick, bucket: int, batch: Arrays) -> Launch:
+        space, width = self._space, stage.out.width
+        arguments: dict[str, Any] = {"out": space.buffer(stage.out), "count": batch["count"], "WIDTH": width}
+        if isinstance(stage, Lookup):
+            arguments |= {"table": space.tensor(stage.embed.table, self._dtype), "indices": batch[f"{stage.embed.by}s"]}
+            arguments["residual"] = stage.residual and space.buffer(stage.residual)
+            if stage.embed.by == "token":
+                arguments |= {"sampled": self._sampled, "SAMPLED_STRIDE": self._sampled.stride(0)}
+        elif stage.pooling == "mean":
+            arguments |= {"x": space.buffer(stage.x), "drawn": batch["drawn"], "positions": batch["positions"]}
+            return self._card.chained(rows.average, (bucket, cdiv(width, 128)), TILE=16, BLOCK=128, **arguments)
         else:
-            table, indices = self._tensor(stage.embed.table, self._dtype), f"{stage.embed.by}s"
-            residual = stage.residual and self._buffer(stage.residual)
-        return self._card.chained(
-            rows.gather,
-            (bucket,),
-            out=self._buffer(stage.out),
-            table=table,
-            indices=batch[indices],
-            count=batch["count"],
-            sampled=self._sampled if indices == "tokens" else None,
-            residual=residual,
-            SAMPLED_STRIDE=self._sampled.stride(0),
-            **_whole_row(stage.out.width),
-        )
+            arguments |= {"table": space.buffer(stage.x), "indices": batch["drawn"]}
+            arguments["positions"] = batch["positions"] if stage.pooling == "first" else None
+        grid, tile = rows.tiles_of(bucket, width)
+        return self._card.chained(rows.gather, grid, **tile, **arguments)
 
-    def _project(self, stage: Project, bucket: int, batch: dict[str, Tensor]) -> list[Launch]:
-        matrix, attend, card = self._matrices[stage], self._attend_after(stage), self._card
-        launches, operand = self._operand(stage, bucket, batch)
-        tiling = project.choose_tiling(matrix, bucket, card, rotates=bool(attend and attend.rotary))
-        parts, row_tiles = project.count_parts(matrix, card), cdiv(bucket, tiling.rows)
-        arguments: dict[str, Any] = dict.fromkeys(project.project.arg_names[:-1]) | operand
-        if parts > 1:
-            arguments["partials"] = self._scratch("parts", torch.float32, self._max_rows, parts * matrix.outputs)
-            arguments["counters"] = self._scratch("counters", torch.int32, self._max_rows, card.processors)
-        if (following := self._next.get(stage)) in self._sharing_norm:
-            assert following.norm
-            arguments["next_gain"] = self._gain(following.norm.weight)[0]
-            arguments["next_x"], arguments["next_squares"] = self._norm_buffers(stage.out)
-        if attend:
+    def _project(self, stage: Project, bucket: int, batch: Arrays) -> list[Launch]:
+        (matrix,), card, space = self._matrices[stage], self._card, self._space
+        launches, arguments = self._operand(stage, bucket, batch)
+        if (attend := self._attend_after(stage)) and placed_by_product(attend):
             layer = attend.attention
-            arguments |= {"slots": batch["slots"], "cache_address": self._cache_address(attend), "QUERIES": layer.width}
-            if attend.rotary:
-                arguments |= {"angles": self._angles(attend.rotary), "positions": batch["positions"]}
-                arguments |= {"HEAD": layer.head_size, "ROTATED": layer.width + layer.keys.width}
+            arguments |= self._placing(attend, batch) | {"QUERIES": layer.width}
+            arguments["ROTATED"] = attend.rotary and layer.width + layer.keys.width
+        tiling = project.choose_tiling(matrix, bucket, card, rotates="angles" in arguments)
+        parts, row_tiles = project.count_parts(matrix, card), cdiv(bucket, tiling.rows)
+        if parts > 1:
+            arguments["partials"] = space.scratch("parts", torch.float32, space.max_rows, parts * matrix.outputs)
+            arguments["counters"] = space.scratch("counters", torch.int32, space.max_rows, card.processors)
         arguments.update(
-            out=self._buffer(stage.out),
+            project.matrix_arguments(matrix, tiling, card) | self._begin_norm(stage),
+            out=space.buffer(stage.out),
             count=batch["count"],
-            weights=matrix.values,
-            weight_scales=matrix.scales,
             bias=matrix.bias,
-            residual=stage.residual and self._buffer(stage.residual),
-            INPUTS=matrix.inputs,
-            OUTPUTS=matrix.outputs,
+            residual=stage.residual and space.buffer(stage.residual),
             PARTS=parts,
             ACTIVATION=stage.activation,
             GATED=stage.gated,
-            TILE_ROWS=tiling.rows,
-            TILE_OUTPUTS=tiling.outputs,
-            BLOCK=matrix.block,
-            num_warps=tiling.warps,
-            num_stages=project.count_stages(matrix, tiling, card),
         )
         grid = parts * min(row_tiles, _BAND), cdiv(matrix.outputs, tiling.outputs), cdiv(row_tiles, _BAND)
         return [*launches, card.chained(project.project, grid, **arguments)]
 
-    def _operand(self, stage: Project, bucket: int, batch: dict[str, Tensor]) -> tuple[list[Launch], dict[str, Any]]:
+    def _route(self, stage: Route, bucket: int, batch: Arrays) -> list[Launch]:
+        before, operand = self._operand(stage, bucket, batch)
+        products, sums = experts.launches(stage, self._space, bucket, batch["count"], self._matrices[stage], operand)
+        self._ready = {}  # the second product's operand may have taken its place
+        return [*before, *products, self._finish(stage, stage.out.width, bucket, batch, **sums)]
+
+    def _combine(self, stage: Combine, bucket: int, batch: Arrays) -> Launch:
+        arguments = rows.norm_arguments(self._space, stage.norm) | {"x": self._space.buffer(stage.x)}
+        if stage.factor:
+            arguments |= {"factor": self._space.buffer(stage.factor), "FACTORS": stage.factor.width}
+        arguments |= {"ACTIVATION": stage.activation, "SCALE": None if stage.scale == 1 else stage.scale}
+        return self._finish(stage, stage.norm.size if stage.norm else None, bucket, batch, **arguments)
+
+    def _finish(self, stage: Combine | Route, size: int | None, bucket: int, batch: Arrays, **arguments: Any) -> Launch:
+        """Write a stage's result and, if a program can hold whole rows of it, the next product's operand too."""
+        space, width = self._space, stage.out.width
+        if (wanted := self._wanted(self._next.get(stage))) and wanted.x is stage.out and size in (None, width):
+            arguments, size = arguments | self._make(wanted), width
+        arguments |= {"out": space.buffer(stage.out), "residual": stage.residual and space.buffer(stage.residual)}
+        return rows.combining(space, bucket, width, size, count=batch["count"], **arguments)
+
+    def _wanted(self, stage: Stage | None) -> Operand | None:
+        """A product's operand, unless its buffer will do as it is."""
+        if not isinstance(stage, Project | Route):
+            return None
+        stored, norm = self._matrices[stage][0].values.dtype, stage.norm if isinstance(stage, Project) else None
+        dtype = self._dtype if stored == torch.int8 else stored
+        return Operand(stage.x, norm, dtype) if norm or self._space.buffer(stage.x).dtype != dtype else None
+
+    def _make(self, operand: Operand) -> dict[str, Any]:
+        """The arguments with which `rows.combine` makes an operand."""
+        made = rows.operand_arguments(self._space, self._space.max_rows, operand.x.width, operand.dtype)
+        self._ready = {operand: {"x": made["operand"], "x_scales": made["operand_scales"]}}
+        return made | rows.norm_arguments(self._space, operand.norm, "operand_")
+
+    def _operand(self, stage: Project | Route, bucket: int, batch: Arrays) -> tuple[list[Launch], dict[str, Any]]:
         """What must run before a product, and the arguments that tell it of its input."""
-        x, norm, stored = self._buffer(stage.x), stage.norm, self._matrices[stage].values.dtype
-        if norm and stage in self._sharing_norm:
-            x, squares = self._norm_buffers(stage.x)
-            shared = {"x_squares": squares, "gain_scale": self._gain(norm.weight)[1], "EPSILON": norm.epsilon}
-            return [], {"x": x, "RUNS": next_power_of_2(squares.shape[1]), **shared}
-        wanted = self._dtype if stored == torch.int8 else stored
-        if not norm and x.dtype == wanted:
+        x, width, launches = self._space.buffer(stage.x), stage.x.width, []
+        if not (wanted := self._wanted(stage)):
             return [], {"x": x}
-        out = self._scratch("operand", wanted, self._max_rows, stage.x.width)
-        scales = self._scratch("scales", torch.float32, self._max_rows) if wanted.itemsize == 1 else None
-        launch = self._card.chained(
-            rows.normalize,
-            (bucket,),
-            out=out,
-            scales=scales,
-            source=x,
-            count=batch["count"],
-            gain=norm and self._tensor(norm.weight, torch.float32),
-            bias=norm and norm.bias and self._tensor(norm.bias, torch.float32),
-            EPSILON=norm and norm.epsilon,
-            CENTERED=bool(norm and norm.centered),
-            **_whole_row(stage.x.width),
-        )
-        return [launch], {"x": out, "x_scales": scales}
+        if wanted not in self._ready:
+            made = self._make(wanted)
+            launches.append(rows.combining(self._space, bucket, width, width, x=x, count=batch["count"], **made))
+        return launches, dict(self._ready[wanted])
 
-    def _attend(self, stage: Attend, bucket: int, batch: dict[str, Tensor]) -> Launch:
-        layer, card = stage.attention, self._card
-        shape = attention.tile_shape(layer)
-        pieces = layer.key_heads * cdiv(layer.head_size, shape["SLICE"])
-        queries = self.inputs.most_spread * pieces * attention.LANES.value * shape["TILE"]
-        return card.chained(
-            attention.attend,
-            (min(max(bucket * pieces, card.processors), 32 * card.processors),),
-            out=self._buffer(stage.out),
-            x=self._buffer(stage.x),
-            cache_address=self._cache_address(stage),
-            counts=batch["attention"],
-            tiles=batch["tiles"],
-            pages=batch["pages"],
-            partials=self._scratch("lanes", torch.float32, queries, shape["SLICE"]),
-            partial_sums=self._scratch("lane sums", torch.float32, queries, 2),
-            counters=self._scratch("counters", torch.int32, self.inputs.most_spread, pieces),
-            SCALE=layer.scale * math.log2(math.e),
-            WINDOW=layer.window,
-            KEY_HEADS=layer.key_heads,
-            GROUP=layer.heads // layer.key_heads,
-            HEAD=layer.head_size,
-            num_warps=4,
-            num_stages=3 if shape["PADDED"] <= 256 else 2,
-            **shape,
-        )
+    def _begin_norm(self, stage: Project) -> dict[str, Any]:
+        """The arguments with which a product begins the next one's RMS norm, if it can."""
+        wanted, space, width = self._wanted(self._next.get(stage)), self._space, stage.out.width
+        if not (wanted and wanted.x is stage.out and (norm := wanted.norm)) or stage.norm or stage.gated:
+            return {}
+        if norm.centered or norm.bias or torch.float8_e4m3fn in (wanted.dtype, self._matrices[stage][0].values.dtype):
+            return {}
+        gain, scale = self._gain(norm.weight)
+        x = space.scratch("gained", self._dtype, space.max_rows, width)
+        squares = space.scratch("squares", torch.float32, space.max_rows, cdiv(width, project.SQUARES_RUN.value))
+        sizes = {"EPSILON": norm.epsilon, "RUNS": next_power_of_2(squares.shape[1])}
+        self._ready = {wanted: {"x": x, "x_squares": squares, "gain_scale": scale, **sizes}}
+        return {"next_gain": gain, "next_x": x, "next_squares": squares}
 
-    def _buffer(self, buffer: Buffer) -> Tensor:
-        dtype = torch.float32 if buffer in self._wide else self._dtype
-        return self._scratch(buffer.slot, dtype, self._max_draws if buffer.drawn else self._max_rows, buffer.width)
+    def _attend(self, stage: Attend, bucket: int, batch: Arrays) -> list[Launch]:
+        layer, space, x, launches = stage.attention, self._space, self._space.buffer(stage.x), []
+        if not placed_by_product(stage):
+            (epsilon,) = {norm.epsilon for norm in stage.norms if norm} or {1.0}
+            grid, tile = rows.tiles_of(bucket * stage.x.width // layer.head_size, layer.head_size)
+            launch = self._card.chained(
+                heads.place,
+                grid,
+                queries=space.scratch("queries", self._dtype, space.max_rows, layer.width),
+                x=x,
+                count=batch["count"],
+                gains=self._head_gains(stage),
+                NORMED=sum(1 << part for part, norm in enumerate(stage.norms) if norm),
+                EPSILON=epsilon,
+                QUERIES=layer.heads,
+                KEYS=0 if stage.shares else layer.key_heads,
+                **self._placing(stage, batch) | tile | {"HEAD": layer.head_size},
+            )
+            x, launches = launch.arguments["queries"], [launch]
+        cut = attention.Cut.of(layer, self._card)
+        tables = {"counts": batch["counts", cut], "tiles": batch["tiles", cut], "pages": batch["pages"]}
+        if layer.window:
+            tables["window_start"] = batch["window_start"]
+        return [
+            *launches,
+            attention.launch(stage, space, bucket, x, cache_address=self.caches.address(layer), **tables),
+        ]
 
-    def _norm_buffers(self, x: Buffer) -> tuple[Tensor, Tensor]:
-        squares = self._scratch("squares", torch.float32, self._max_rows, cdiv(x.width, project.SQUARES_RUN.value))
-        return self._scratch("gained", self._dtype, self._max_rows, x.width), squares
+    def _placing(self, stage: Attend, batch: Arrays) -> dict[str, Any]:
+        """The arguments with which a kernel rotates heads and caches them."""
+        layer = stage.attention
+        arguments: dict[str, Any] = {"slots": batch["window_slots" if layer.window else "slots"]}
+        if stage.rotary:
+            arguments |= {"angles": self._space.angles(stage.rotary), "positions": batch["positions"]}
+            arguments |= {"HEAD": layer.head_size, "TURNED": 2 * len(stage.rotary.frequencies)}
+        return arguments | {"cache_address": self.caches.address(layer)}
 
     def _scaled_gain(self, weight: Weight) -> tuple[Tensor, Tensor]:
         """The gain over its largest magnitude, and that magnitude."""
@@ -221,21 +242,15 @@ class Program:
     def _attend_after(self, stage: Project) -> Attend | None:
         return following if isinstance(following := self._next.get(stage), Attend) else None
 
-    def _cache_address(self, stage: Attend) -> Tensor:
-        return self.cache_addresses[self.attends.index(stage) :]
 
-
-def _float32_buffers(stages: list[Stage]) -> set[Buffer]:
-    """The logits and the residual stream. The rest is only ever multiplied, and has the weights' 16 bits."""
-    wide = {stages[-1].out}
-    for stage in reversed(stages):
-        if isinstance(stage, Lookup | Project) and stage.residual:
-            wide |= {stage.residual, stage.out}
-        if (isinstance(stage, Project) and stage.norm) or (isinstance(stage, Pick) and stage.out in wide):
-            wide.add(stage.x)
-    return wide
-
-
-def _whole_row(width: int) -> dict[str, int]:
-    block = next_power_of_2(width)
-    return {"WIDTH": width, "BLOCK": block, "num_warps": min(max(block // 512, 1), 16)}
+def _separate_gates(planned: list[Stage]) -> tuple[list[Stage], dict[Recur, Buffer]]:
+    """Give the inputs that forget and write a product of their own, since it is never quantised."""
+    stages: list[Stage] = []
+    gates = {}
+    for stage in planned:
+        if isinstance(stage, Recur) and isinstance(product := stages[-1], Project):
+            gates[stage], stage.x.width = Buffer(2 * stage.rule.heads, drawn=False), stage.rule.x.width
+            stages.append(replace(product, out=gates[stage], linears=product.linears[1:]))
+            product.linears = product.linears[:1]
+        stages.append(stage)
+    return stages, gates

@@ -4,7 +4,7 @@ A row's bits are the same in every tiling. The weights are the left operand, so 
 width of the matrix instruction, never its kind; and how a sum is cut into parts depends on the matrix alone.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import triton.language as tl
 from triton import cdiv, jit
@@ -54,6 +54,20 @@ def count_stages(matrix: Matrix, tiling: Tiling, card: Card) -> int:
     return int(max(2, min((room - 4096) // stage, 8 if tiling.warps == 4 and not matrix.grouped else 4)))
 
 
+def matrix_arguments(matrix: Matrix, tiling: Tiling, card: Card) -> dict[str, Any]:
+    return {
+        "weights": matrix.values,
+        "weight_scales": matrix.scales,
+        "INPUTS": matrix.inputs,
+        "OUTPUTS": matrix.outputs,
+        "TILE_ROWS": tiling.rows,
+        "TILE_OUTPUTS": tiling.outputs,
+        "BLOCK": matrix.block,
+        "num_warps": tiling.warps,
+        "num_stages": count_stages(matrix, tiling, card),
+    }
+
+
 @jit
 def project(
     out: tl.tensor,  # [rows, OUTPUTS], or half as wide if GATED
@@ -74,7 +88,7 @@ def project(
     x_squares: tl.tensor,
     gain_scale: tl.tensor,  # what the gain was divided by, to keep `x` in float16's range
     # The product before attention rotates its first ROTATED outputs, and caches those from QUERIES on.
-    angles: tl.tensor,  # [position, HEAD]: a cosine and a sine for each pair
+    angles: tl.tensor,  # [position, TURNED]: a cosine and a sine for each pair
     positions: tl.tensor,
     slots: tl.tensor,
     cache_address: tl.tensor,
@@ -86,6 +100,7 @@ def project(
     ACTIVATION: tl.constexpr,
     GATED: tl.constexpr,
     HEAD: tl.constexpr,
+    TURNED: tl.constexpr,  # the first numbers of each head
     QUERIES: tl.constexpr,
     ROTATED: tl.constexpr,
     TILE_ROWS: tl.constexpr,
@@ -101,7 +116,9 @@ def project(
         return
     rows, outputs = first_row + tl.arange(0, TILE_ROWS), first_output + tl.arange(0, TILE_OUTPUTS)
     real = outputs < OUTPUTS
-    tile = _multiply(x, weights, weight_scales, rows, row_count, outputs, part, INPUTS, OUTPUTS, PARTS, BLOCK, EARLY)
+    tile = multiply(
+        x, weights, weight_scales, rows, rows < row_count, outputs, part, INPUTS, OUTPUTS, PARTS, BLOCK, EARLY
+    )
 
     # The program that finishes a tile's last part adds them all, in order, a few rows at a time.
     CHUNK: tl.constexpr = 64 if PARTS > 1 and TILE_ROWS > 64 else TILE_ROWS
@@ -130,8 +147,11 @@ def project(
         if bias is not None:
             y += tl.load(bias + column, real[None, :], 0.0)
         if angles is not None:
-            turn = angles + tl.load(positions + row, live, 0) * HEAD + column % HEAD
-            y = tl.where(column < ROTATED, _rotate(y, tl.load(turn, live & (column < ROTATED), 0.0)), y)
+            turn = angles + tl.load(positions + row, live, 0) * TURNED + column % HEAD
+            turning = column < ROTATED
+            if TURNED < HEAD:
+                turning &= column % HEAD < TURNED
+            y = tl.where(turning, rotate(y, tl.load(turn, live & turning, 0.0)), y)
         if cache_address is not None:
             cache = tl.multiple_of(tl.load(cache_address).to(out.dtype), 16)
             slot = tl.load(slots + row, live, 0).to(tl.int64)
@@ -140,12 +160,12 @@ def project(
 
         WIDTH: tl.constexpr = OUTPUTS // 2 if GATED else OUTPUTS
         if GATED:
-            gate, up = _pairs(y)
-            y = _activate(gate, ACTIVATION) * up
+            gate, up = pairs(y)
+            y = activate(gate, ACTIVATION) * up
             column = tl.program_id(1) * (TILE_OUTPUTS // 2) + tl.arange(0, TILE_OUTPUTS // 2)[None, :]
             kept = live & (column < WIDTH)
         else:
-            y = _activate(y, ACTIVATION)
+            y = activate(y, ACTIVATION)
         at = row.to(tl.int64) * WIDTH + column
         if residual is not None:
             y += tl.load(residual + at, kept, 0.0)
@@ -160,12 +180,12 @@ def project(
 
 
 @jit
-def _multiply(
+def multiply(
     x: tl.tensor,
     weights: tl.tensor,
     scales: tl.tensor,
     rows: tl.tensor,
-    row_count: tl.tensor,
+    live: tl.tensor,  # which of the rows to read
     outputs: tl.tensor,
     part: tl.tensor,
     INPUTS: tl.constexpr,
@@ -186,7 +206,7 @@ def _multiply(
     await_turn(EARLY)
 
     inputs = start + tl.arange(0, BLOCK)[None, :]
-    left, right, live = weight_rows + inputs, x + rows[:, None] * INPUTS + inputs, rows[:, None] < row_count
+    left, right, live = weight_rows + inputs, x + rows[:, None] * INPUTS + inputs, live[:, None]
     total = tl.zeros((outputs.shape[0], rows.shape[0]), tl.float32)
     for block in range(blocks):
         if INPUTS % BLOCK == 0:
@@ -204,7 +224,7 @@ def _multiply(
 
 
 @jit
-def _pairs(x: tl.tensor) -> tl.tensor:
+def pairs(x: tl.tensor) -> tl.tensor:
     """The even columns and the odd."""
     return tl.split(tl.reshape(x, (x.shape[0], x.shape[1] // 2, 2)))
 
@@ -229,14 +249,14 @@ def _inverse_rms(
 
 
 @jit
-def _rotate(x: tl.tensor, angles: tl.tensor) -> tl.tensor:
-    first, second = _pairs(x)
-    cosine, sine = _pairs(angles)
+def rotate(x: tl.tensor, angles: tl.tensor) -> tl.tensor:
+    first, second = pairs(x)
+    cosine, sine = pairs(angles)
     return tl.reshape(tl.join(first * cosine - second * sine, second * cosine + first * sine), x.shape)
 
 
 @jit
-def _activate(x: tl.tensor, KIND: tl.constexpr) -> tl.tensor:
+def activate(x: tl.tensor, KIND: tl.constexpr) -> tl.tensor:
     if KIND == "silu":
         x *= tl.sigmoid(x)
     elif KIND == "gelu":
@@ -245,6 +265,10 @@ def _activate(x: tl.tensor, KIND: tl.constexpr) -> tl.tensor:
         x *= tl.sigmoid(1.5957691216057308 * (x + 0.044715 * x * x * x))  # 1 + tanh(y) is 2 sigmoid(2y)
     elif KIND == "relu":
         x = tl.maximum(x, 0.0)
+    elif KIND == "sigmoid":
+        x = tl.sigmoid(x)
+    elif KIND == "tanh":
+        x = 2 * tl.sigmoid(2 * x) - 1
     else:
         tl.static_assert(KIND is None)
     return x

@@ -1,0 +1,63 @@
+"""A mixture of experts alone, with scores set by hand, so that no rounding can change the routing."""
+
+from array import array
+from dataclasses import replace
+
+import pytest
+import torch
+
+from nextok_model import ops
+from nextok_model.backends import Setup
+from nextok_model.backends.cuda import experts, project
+from nextok_model.backends.cuda.program import Program
+from nextok_model.backends.reference import ReferenceBackend
+from nextok_model.batch import Batch
+from nextok_model.options import ModelOptions
+from nextok_model.step import Span
+from tests.cuda.interpreted.host_card import HostCard
+from tests.cuda.promises import rounding_alike
+from tests.cuda.shapes import RandomWeights
+
+ROWS, WIDTH, INNER, EXPERTS = 40, 136, 40, 5
+
+
+@pytest.mark.parametrize("quantize", [None, "int8", "fp8"])
+def test_right_and_the_same_in_any_company_and_tiling(quantize, monkeypatch):
+    weights = RandomWeights("cpu")
+    # Small whole numbers tie often, and are exact in any type. Nearly every token chooses the last expert.
+    scores = torch.randint(3, (ROWS, EXPERTS), generator=torch.Generator().manual_seed(0)) + torch.eye(EXPERTS)[-1] * 2
+    scores[7] = torch.nan
+    x, table = weights.take("x", ROWS, WIDTH).map(lambda rows: rows * 8), weights.take("scores", ROWS, EXPERTS)
+    matrices = (
+        tuple(weights.take(f"{kind}{index}", *shape) for index in range(EXPERTS))
+        for kind, *shape in (("gate", INNER, WIDTH), ("up", INNER, WIDTH), ("down", WIDTH, INNER))
+    )
+    inputs = ops.embed(x), ops.embed(replace(table, read=lambda: scores))
+    mixture = ops.Experts(WIDTH, *inputs, *matrices, "silu", 2, renormalized=quantize == "int8")
+    setup = Setup(mixture, ModelOptions("", quantize=quantize), 64, 8, 4, print)
+    program = Program(setup, HostCard(), torch.float16, 64, torch.zeros(4, 1, dtype=torch.int32))
+
+    def batch(tokens):
+        return Batch.of([Span(tokens, 0, array("i", [0] * 4))], 64)
+
+    def run(tokens, tiling):
+        monkeypatch.setattr(experts, "choose_tiling", lambda *_: tiling)
+        program.inputs.upload(batch(tokens), 64)
+        for launch in program.launches(64, drawn=False):
+            launch()
+        return program.logits[: len(tokens)].clone()
+
+    def reference(dtype):
+        backend = ReferenceBackend(replace(setup, options=ModelOptions("", dtype=dtype)), "cpu")
+        backend.forward(batch([*range(ROWS)]))
+        return backend.logits
+
+    together, expected = run([*range(ROWS)], project.TILINGS[0]), reference("float32")
+    with rounding_alike(mixture, quantize):
+        ours, plain = (
+            (each - expected)[torch.arange(ROWS) != 7].norm(dim=1) for each in (together, reference("float16"))
+        )
+    assert ours.max() <= 1.5 * plain.max()
+    assert together[7].isnan().all()
+    for tiling in project.TILINGS[1:3]:
+        assert torch.equal(run([39, 3, 20], tiling), together[[39, 3, 20]])
