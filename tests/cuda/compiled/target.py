@@ -32,9 +32,9 @@ L40 = AbsentCard("meta", "L40", 89, 142, 99 * 1024)
 H100 = AbsentCard("meta", "H100", 90, 132, 227 * 1024)
 
 
-def build(card, settings, dtype=torch.bfloat16, quantize=None, window=None):
+def build(card, settings, dtype=torch.bfloat16, quantize=None):
     layers = {} if "layer_types" in settings else {"num_hidden_layers": 2, "n_layer": 2}
-    model = random_model(settings | layers, RandomWeights("meta"), window)
+    model = random_model(settings | layers, RandomWeights("meta"))
     width = model.logits.width
     setup = Setup(ops.only_drawn(model.logits), ModelOptions("", quantize=quantize), 1024, width, 512, print)
     return Program(setup, card, dtype, 4096, Sampler(card, 512, width, width).results)
