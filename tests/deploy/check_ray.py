@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -130,6 +131,17 @@ class TestTwoReplicas:
             assert stream.get_final_text() == whole
         with cluster.openai.responses.stream(model=SMOL, input=question, max_output_tokens=16, temperature=0) as stream:
             assert stream.get_final_response().output_text == whole
+
+    def test_requests_with_one_id_are_independent(self, cluster):
+        headers = {"x-request-id": "twin"}
+
+        def ask(tokens):
+            body = {"prompt": "Once", "max_tokens": tokens} | FORCED
+            reply = cluster.http.post("/v1/completions", json=body, headers=headers)
+            return reply.json()["usage"]["completion_tokens"], reply.headers["x-request-id"]
+
+        with ThreadPoolExecutor() as pool:
+            assert list(pool.map(ask, (9, 7, 5))) == [(9, "twin"), (7, "twin"), (5, "twin")]
 
     def test_follow_up_turns_hit_the_cache_and_both_replicas_work(self, cluster):
         def turn(messages, key="first"):

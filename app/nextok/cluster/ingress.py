@@ -58,8 +58,10 @@ class Ingress:
         try:
             async for batch in responses:
                 for message in batch:
-                    started = True
-                    streaming |= (b"content-type", b"text/event-stream; charset=utf-8") in message.get("headers", ())
+                    if not started:
+                        started, headers = True, MutableHeaders(scope=message)
+                        streaming = headers.get("content-type", "").startswith("text/event-stream")
+                        del headers["x-request-id"]  # Ray's proxy adds it
                     await send(message)
         except Exception as error:
             log.warning("A replica failed with %s", type(error).__name__)
