@@ -2,6 +2,7 @@
 
 from nextok_model.errors import NextokError
 
+GRAMMAR_FAILED = "the grammar could not be followed"
 SHUTTING_DOWN = "the server is shutting down"
 
 

@@ -66,6 +66,7 @@ PAST = {
         "at most 1024",
     ),
     "schema": (TEXT, completion(structured_outputs={"json": wide_schema(40_000)}), 400, "the most is 1048576"),
+    "ambiguity": (TEXT, completion(structured_outputs={"json": wide_schema(1000)}), 400, "could not be followed"),
     "grammars": (TEXT, completion(["a"] * 2048, structured_outputs={"json": {"title": "a" * 40_000}}), 400, "64 MiB"),
     "stop": (TEXT, completion(stop="a" * 1025), 400, "at most 1024"),
     "bias": (TEXT, completion(logit_bias=dict.fromkeys(range(1025), 1)), 400, "at most 1024"),
@@ -155,7 +156,7 @@ GROWING = {  # the usual size is 1
         {"messages": [{"role": "user", "content": "word " * 60}] * 1000 * size},
     ),
     "tools": lambda size: (CHAT, {"messages": HELLO, "tools": tools(100 * size), "max_tokens": 1}),
-    "schema": lambda size: (TEXT, completion(max_tokens=1, structured_outputs={"json": wide_schema(100 * size)})),
+    "schema": lambda size: (TEXT, completion(max_tokens=1, structured_outputs={"json": wide_schema(20 * size)})),
     "stop strings": lambda size: (
         TEXT,
         completion(max_tokens=200 * size, logit_bias={81: 100}, stop=["ab" * 512] * 63 + ["a" * 1023 + "b"]),

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper
 
+from nextok.errors import GRAMMAR_FAILED
 from nextok.text.grammars import LIMITS
 from nextok.text.tokenizer import Tokenizer
 from nextok_model.errors import NextokError
@@ -103,4 +104,4 @@ class Grammars:
 
 def _failure(matcher: LLMatcher) -> NextokError:
     reason = matcher.get_error().strip().partition("\n")[0]
-    return NextokError(f"the grammar could not be followed: {reason}")
+    return NextokError(f"{GRAMMAR_FAILED}: {reason}")
