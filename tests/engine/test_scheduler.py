@@ -146,8 +146,9 @@ def test_sliding_layers_give_back_their_pages_and_still_share_a_prefix():
     assert driver.run([Request(count(1000) + first.tokens + [1], 1)])[0].cached_tokens == 1488
 
 
-def test_recurrent_layers_resume_from_snapshots():
-    driver = Driver(FakeRunner(states=8))
+@pytest.mark.parametrize("steps_in_flight", [1, 2])
+def test_recurrent_layers_resume_from_snapshots(steps_in_flight):
+    driver = Driver(FakeRunner(states=8, steps_in_flight=steps_in_flight), threshold=1)
     [first] = driver.run([Request(count(100), 200)])
     later = [count(100) + first.tokens + [1], count(98) + [5] * 40, count(50) + [5] * 40, count(50) + [4] * 40]
     # After the reply; before the prompt's end; where no snapshot was; and where the one before left one.

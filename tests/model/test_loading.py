@@ -1,6 +1,8 @@
 """What stops a start, and how the context follows from the cache."""
 
 import json
+import subprocess
+import sys
 import re
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -261,3 +263,12 @@ def test_threads_and_cache_follow_a_containers_limits(membership, files, tmp_pat
     monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
     assert (machine.usable_cores(), machine.free_memory()) == (1, 4000)
+
+
+def test_reading_a_model_leaves_torchs_compiler_unimported(tmp_path):
+    """Arithmetic on the meta device would import it, which takes seconds."""
+    for name in ("gemma4-moe", "qwen3.5-moe"):
+        save_random(TINY[name](), tmp_path / name)
+    script = "[read_model(folder) for folder in Path(sys.argv[1]).iterdir()]; sys.exit('torch._dynamo' in sys.modules)"
+    imports = "import sys; from pathlib import Path; from nextok_model.runner import read_model"
+    assert subprocess.run([sys.executable, "-c", f"{imports}; {script}", tmp_path]).returncode == 0

@@ -89,7 +89,7 @@ class Cache:
             return []
         prompt = len(sequence.request.prompt)
         points = {sequence.fork, (prompt - 1 - _UNSETTLED) // self._size * self._size}
-        if (latest := min(end, len(sequence.tokens)) // self._size * self._size) > prompt:
+        if (latest := end // self._size * self._size) > prompt:
             points.add(latest)
         return sorted(point for point in points if sequence.computed < point <= end)
 
@@ -102,14 +102,13 @@ class Cache:
             source, sequence.snapshot = sequence.snapshot, None
             retiring.append((self.states, [source]))
         for point in self.snapshot_points(sequence, sequence.computed + count):
-            if (digest := self._hash(sequence, point // self._size - 1)) in self.states:
+            if point <= len(sequence.tokens) and self._hash(sequence, point // self._size - 1) in self.states:
                 continue
             if point > len(sequence.request.prompt):  # of the snapshots along a reply, only the latest is of use
                 self.states.forget(sequence.latest_snapshot)
-                sequence.latest_snapshot = digest
             if self.states.free:
-                self.states.publish(snapshot := self.states.reserve(), digest)
-                retiring.append((self.states, [snapshot]))
+                retiring.append((self.states, [snapshot := self.states.reserve()]))
+                sequence.unpublished.append((point, snapshot))
                 return Recurrence(source, sequence.state, count, snapshot, point - sequence.computed)
         return Recurrence(source, sequence.state, count)
 
@@ -120,6 +119,11 @@ class Cache:
             if self._window:
                 self.window_pages.publish(sequence.window_pages[sequence.published], digest)
             sequence.published += 1
+        while sequence.unpublished and sequence.unpublished[0][0] <= len(sequence.tokens):
+            point, snapshot = sequence.unpublished.pop(0)
+            self.states.publish(snapshot, sequence.hashes[point // self._size])
+            if point > len(sequence.request.prompt):
+                sequence.latest_snapshot = sequence.hashes[point // self._size]
 
     def slide(self, sequence: Sequence, position: int) -> None:
         """Give back the pages that no token from this position on can see."""
@@ -134,6 +138,7 @@ class Cache:
         sequence.pages, sequence.window_pages = sequence.pages[:0], sequence.window_pages[:0]
         sequence.computed = sequence.published = sequence.window_start = 0
         sequence.state = sequence.snapshot = None
+        sequence.unpublished = []
         return holdings
 
     def holdings(self, sequence: Sequence) -> Holdings:

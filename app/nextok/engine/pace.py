@@ -21,8 +21,8 @@ class Pace:
 
     def prompt_work(self, streaming_work: float) -> float:
         """The work to spend on prompts in a step. They get a share however many streams there are."""
-        whole = (_STREAMING_SECONDS if streaming_work else _QUIET_SECONDS) / self._seconds_per_work
-        return max(whole - streaming_work, whole / 2, _LEAST_WORK)
+        whole = max((_STREAMING_SECONDS if streaming_work else _QUIET_SECONDS) / self._seconds_per_work, _LEAST_WORK)
+        return max(whole - streaming_work, whole / 2)
 
     def draft_threshold(self, position: int) -> float:
         """The tokens that the engine would produce in the time that one more draft row takes."""

@@ -154,7 +154,7 @@ class Scheduler:
             count = points[0] - start  # a span takes one snapshot at most
         fitting = int(count * work / self.pace.work(start, count, count if sequence.scoring else 0))
         # A few tokens left over would cost their reply a whole further step.
-        if count - fitting > self._info.page_size:
+        if count - fitting > (step.rows + fitting) / 8:
             count = max(fitting, 1)
         # Ending on a page's edge lets a sequence with the same prefix carry on from here.
         over = (start + count) % self._info.page_size

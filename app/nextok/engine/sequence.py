@@ -43,6 +43,7 @@ class Sequence:
         self.window_start = 0  # leading window pages that it has given back
         self.state: int | None = None
         self.snapshot: int | None = None  # a shared state that its next span starts from
+        self.unpublished: list[tuple[int, int]] = []  # (position, unit) of snapshots whose last token is still awaited
         self.latest_snapshot = b""  # the hash of the last one that it made during its reply
         self.fork = 0  # where it leaves the pages that others have computed
         self.published = 0  # leading pages that the pool knows by their hash

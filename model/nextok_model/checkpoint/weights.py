@@ -25,15 +25,19 @@ class Weight:
     dtype: torch.dtype | None  # None for a type that we cannot compute with
     read: Callable[[], torch.Tensor]  # the result may be a strided view of the file
 
-    def map(self, change: Callable[[torch.Tensor], torch.Tensor]) -> "Weight":
-        """The weight as `change` will make it, once it is read."""
+    def rearranged(self, change: Callable[[torch.Tensor], torch.Tensor]) -> "Weight":
+        """The weight as `change`, which only slices and reshapes, will make it once it is read."""
         shape = change(torch.empty(self.shape, device="meta")).shape
         return Weight(tuple(shape), self.dtype, lambda: change(self.read()))
+
+    def map(self, change: Callable[[torch.Tensor], torch.Tensor]) -> "Weight":
+        """The weight with `change` applied to each number, in float32, once it is read."""
+        return Weight(self.shape, self.dtype, lambda: change(self.read().float()))
 
     def split(self, *sizes: int) -> list["Weight"]:
         """Consecutive runs of rows."""
         ends = list(accumulate(sizes))
-        return [self.map(itemgetter(slice(end - size, end))) for size, end in zip(sizes, ends, strict=True)]
+        return [self.rearranged(itemgetter(slice(end - size, end))) for size, end in zip(sizes, ends, strict=True)]
 
     @staticmethod
     def ones(size: int) -> "Weight":

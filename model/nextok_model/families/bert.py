@@ -34,9 +34,9 @@ def bert(config: Config, weights: Weights) -> Model:
         f"{root}embeddings.position_embeddings.weight", config.size("max_position_embeddings"), width
     )
     if roberta:  # it counts positions from just after the padding token's id
-        positions = positions.map(itemgetter(slice(config.get("pad_token_id", 1) + 1, None)))
+        positions = positions.rearranged(itemgetter(slice(config.get("pad_token_id", 1) + 1, None)))
     segments = weights.take(f"{root}embeddings.token_type_embeddings.weight", config.size("type_vocab_size", 2), width)
-    segments = segments.map(itemgetter([0, min(1, segments.shape[0] - 1)]))  # a lone entry serves both texts of a pair
+    segments = segments.rearranged(lambda stored: stored[:2].expand(2, -1))  # a lone entry serves both texts of a pair
 
     x = ops.embed(tokens) + ops.embed(positions, by="position") + ops.embed(segments, by="segment")
     x = norm(x, f"{root}embeddings")

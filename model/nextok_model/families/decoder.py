@@ -50,7 +50,7 @@ class Decoder:
 
     def gain(self, name: str, size: int) -> Weight:
         weight = self.weights.take(f"{name}.weight", size)
-        return weight.map(lambda stored: stored.float() + self._norm_offset) if self._norm_offset else weight
+        return weight.map(lambda stored: stored + self._norm_offset) if self._norm_offset else weight
 
     def norm(self, x: Value, name: str, size: int | None = None) -> Value:
         return ops.rms_norm(x, self.gain(name, size or x.width), self.epsilon)
@@ -83,8 +83,10 @@ class Decoder:
         if f"{name}.down_proj" in self.weights:  # all experts in two tensors
             first = take(f"{name}.gate_up_proj", count, 2 * inner, x.width)
             second = take(f"{name}.down_proj", count, x.width, inner)
-            gates, ups = zip(*(first.map(itemgetter(index)).split(inner, inner) for index in range(count)), strict=True)
-            downs = tuple(second.map(itemgetter(index)) for index in range(count))
+            gates, ups = zip(
+                *(first.rearranged(itemgetter(index)).split(inner, inner) for index in range(count)), strict=True
+            )
+            downs = tuple(second.rearranged(itemgetter(index)) for index in range(count))
         else:
             gates, ups, downs = (
                 tuple(take(f"{name}.{index}.{part}_proj.weight", *shape) for index in range(count))
@@ -102,5 +104,5 @@ class Decoder:
         output = self.weights.take_output_layer(name, self.tokens, self.config.get("tie_word_embeddings", False))
         if not (cap := self.config.get("final_logit_softcapping", 0.0)):
             return Model(ops.linear(ops.rms_norm(x, gain, self.epsilon), output), context)
-        shrunk = ops.rms_norm(x, gain.map(lambda stored: stored.float() / cap), self.epsilon)
+        shrunk = ops.rms_norm(x, gain.map(lambda stored: stored / cap), self.epsilon)
         return Model(ops.activate(ops.linear(shrunk, output), "tanh") * cap, context)

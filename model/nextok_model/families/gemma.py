@@ -121,7 +121,7 @@ def gemma4(config: Config, weights: Weights) -> Model:
         return decoder.dense(mixed, f"{name}.o_proj", x.width)
 
     def experts(x: Value, layer: str) -> Value:
-        gain = weights.take(f"{layer}.router.scale", x.width).map(lambda stored: stored.float() * x.width**-0.5)
+        gain = weights.take(f"{layer}.router.scale", x.width).map(lambda stored: stored * x.width**-0.5)
         normed = ops.rms_norm(x, gain, decoder.epsilon)
         scores = decoder.dense(normed, f"{layer}.router.proj", config.size("num_experts"))
         normed = decoder.norm(x, f"{layer}.pre_feedforward_layernorm_2")
@@ -146,10 +146,10 @@ def gemma4(config: Config, weights: Weights) -> Model:
 
     def own_embedding(index: int) -> Value:
         part = slice(index * extra, (index + 1) * extra)
-        projected = ops.linear(embedded, projections.map(itemgetter(part)))
+        projected = ops.linear(embedded, projections.rearranged(itemgetter(part)))
         # Dividing by the root of the width before this norm is the same as multiplying its epsilon by the width.
         projected = ops.rms_norm(projected, projection_gain, decoder.epsilon * decoder.width)
-        return (ops.embed(tables.map(itemgetter((..., part)))) * math.sqrt(extra) + projected) * math.sqrt(0.5)
+        return (ops.embed(tables.rearranged(itemgetter((..., part)))) * math.sqrt(extra) + projected) * math.sqrt(0.5)
 
     kinds = [*decoder.layer_types(decoder.every(6, SLIDING), SLIDING)[:-1], FULL]
     for index, (layer, kind) in enumerate(zip(decoder.layers, kinds, strict=True)):
@@ -165,4 +165,4 @@ def gemma4(config: Config, weights: Weights) -> Model:
 
 
 def _scaled(weight: Weight, factor: float) -> Weight:
-    return weight.map(lambda stored: stored.float() * factor)
+    return weight.map(lambda stored: stored * factor)

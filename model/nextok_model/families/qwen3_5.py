@@ -27,7 +27,7 @@ def qwen3_5(config: Config, weights: Weights) -> Model:
         both = weights.take(f"{name}.q_proj.weight", 2 * decoder.heads * size, x.width)
 
         def half(which: int) -> Weight:
-            return both.map(lambda rows: rows.unflatten(0, (-1, 2, size))[:, which].flatten(0, 1))
+            return both.rearranged(lambda rows: rows.unflatten(0, (-1, 2, size))[:, which].flatten(0, 1))
 
         keys, values = (decoder.dense(x, f"{name}.{part}_proj", decoder.key_heads * size) for part in "kv")
         queries = decoder.placed(ops.linear(x, half(0)), rotary, size, f"{name}.q_norm")
@@ -46,8 +46,8 @@ def qwen3_5(config: Config, weights: Weights) -> Model:
             inputs,
             forget=ops.linear(x, *forgetting),
             write=decoder.dense(x, f"{name}.in_proj_b", heads),
-            rate=weights.take(f"{name}.A_log", heads).map(Tensor.float).map(Tensor.exp),
-            convolution=taps.map(lambda stored: stored[:, 0]),
+            rate=weights.take(f"{name}.A_log", heads).map(Tensor.exp),
+            convolution=taps.rearranged(lambda stored: stored[:, 0]),
             key_heads=key_heads,
         )
         # The one norm whose weight is stored as it is.

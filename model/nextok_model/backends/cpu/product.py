@@ -33,7 +33,7 @@ ROW_BLOCK = 144  # a task's inputs stay in the second-level cache while the weig
 FEW_ROWS = 4  # for so few, every task rounds the inputs for itself sooner than wait for another core to do it
 _FEW_PADDED = padded(FEW_ROWS, ROWS)
 _INPUT_BLOCK = 1024  # and a block of weights stays there while all of a task's tiles pass
-_NEAR = 1024  # bytes ahead to prefetch when weights are read only once
+_NEAR = 1024  # bytes ahead to prefetch, for each row, when weights are read only once
 
 BLOCK_WORDS = 3
 
@@ -190,7 +190,7 @@ def multiply(record: int, task: int, tasks: int, scratch: int) -> None:
     first_row, last_row, expert = block[0], block[1], block[2]
     first_unit, last_unit = share(matrix.units, run, tasks // division.block_count[0])
     passes, chunks = -(-(last_row - first_row) // ROWS), matrix.group_size * matrix.input_bits // (8 * LINE)
-    groups_at_once, stride = _INPUT_BLOCK // matrix.group_size, -(-LINE // passes)
+    groups_at_once = _INPUT_BLOCK // matrix.group_size
 
     for index in range(0, (last_row - first_row) * UNIT, LANES):
         store(sums, index, splat(0.0))
@@ -216,7 +216,9 @@ def multiply(record: int, task: int, tasks: int, scratch: int) -> None:
                         prefetch_to_write(job.out[place:])
                         prefetch_to_write(job.out[place + LANES :])
                     # Each pass over these weights fetches its share of the next, so memory and arithmetic overlap.
-                    ahead = weights[_NEAR if passes == 1 else size + tile * stride * (size // LINE) :]
+                    fetched = LINE * (top - first_row) // (last_row - first_row)  # bytes in each line
+                    stride = LINE * (top + count - first_row) // (last_row - first_row) - fetched
+                    ahead = weights[_NEAR * count if passes == 1 else size + fetched * (size // LINE) :]
                     start = (tile * matrix.groups + group) * ROWS
                     lines, headers = all_lines[start * chunks * LINE :], all_headers[2 * start :]
                     into = sums[tile * ROWS * UNIT + strip * LANES :]
