@@ -1,9 +1,9 @@
 """What stops a start, and how the context follows from the cache."""
 
 import json
+import re
 import subprocess
 import sys
-import re
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread

@@ -100,10 +100,10 @@ def measure(name, parts, pool):
         runner.submit([Span(tokens, start, pages, [Draw(Sampling())], pages, recurrence)])()
 
     step(list(range(POSITION)), 0)
-    limits, steps = [], []
+    addresses, limits, steps = [part.ctypes.data for part in parts], [], []
     for turn in range(15):
         time.sleep(0.01)  # until the team's threads have stopped spinning
-        reading = seconds(lambda: list(pool.map(lambda part: add_up(part.ctypes.data, len(part)), parts)))
+        reading = seconds(lambda: list(pool.map(add_up, addresses, map(len, parts))))
         limits.append(sum(part.nbytes for part in parts) / reading)
         steps += [seconds(lambda at=at: step([at], at)) for at in range(POSITION + 4 * turn, POSITION + 4 * turn + 4)]
     speed, limit = bytes_per_token(model) / statistics.median(steps), statistics.median(limits)
