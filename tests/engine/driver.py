@@ -22,8 +22,8 @@ class Reply:
 
 class Driver:
     def __init__(self, runner, folder="", threshold=None, **limits):
-        """`threshold` fixes how likely a draft must be, which otherwise follows measured time. `limits` are lower
-        ones than the runner's own."""
+        """`threshold` fixes how likely a draft must be, and makes no step depend on measured time. `limits` are
+        lower ones than the runner's own."""
         runner = SimpleNamespace(info=replace(runner.info, **limits), submit=runner.submit)
         self.commands = SimpleQueue()
         self.engine = Engine(runner, str(folder), self.commands, self._record)
@@ -31,6 +31,7 @@ class Driver:
         self._count = 0
         if threshold is not None:
             self.engine.scheduler.pace.draft_threshold = lambda position: threshold
+            self.engine.scheduler.pace.prompt_work = lambda streaming: 1e9
 
     def _record(self, report):
         self.stats = report.stats

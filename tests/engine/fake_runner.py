@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 
 from nextok_model.options import ModelInfo
-from nextok_model.step import Logprob, StepResult
+from nextok_model.step import Inspection, Logprob, StepResult
 
 COMMAND = (sys.executable, __file__)
 INFO = ModelInfo(
@@ -84,6 +84,8 @@ class FakeRunner:
                 if draw:
                     if draw.logprobs is not None:
                         result.logprobs[len(result.tokens)] = Logprob(-(state % 1000) / 100, [])
+                    if draw.inspect:
+                        result.inspection = Inspection(bytes(4 * self.info.vocabulary), [])
                     result.tokens.append(choose(state, token, draw, self.info.vocabulary))
         self._previous = result.tokens
         return lambda: result

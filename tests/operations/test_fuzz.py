@@ -68,7 +68,7 @@ def test_requests_made_from_the_openapi_document():
                 case.body = {name: value for name, value in case.body.items() if name in sparse}
             response = case.call(base_url=server.url, timeout=PATIENCE)
             statuses[response.status_code] += 1
-            assert response.status_code < 500
+            assert response.status_code < 500, f"{case.path} {case.body!r}: {response.text}"
             assert not re.search(r"internal server error|site-packages|\.py\b", response.text)
 
         for operation in operations:

@@ -138,10 +138,11 @@ def keep_queries(record: int, task: int, tasks: int, scratch: int) -> None:
 def cached_keys(shape: Shape, pages: Bytes) -> Floats:
     """[positions, key heads, size], from [pages][one layer's bytes]."""
     heads = pages.reshape(len(pages), shape.key_heads, shape.head_bytes)
-    pairs = heads[..., : shape.values_at].view(np.int16).reshape(len(pages), shape.key_heads, -1, PAGE, 2)
-    scales = heads[..., shape.scales_at : shape.scales_at + LINE].view(np.float32)
-    keys = (pairs * scales[:, :, None, :, None]).transpose(0, 3, 1, 2, 4)
-    return np.asarray(keys.reshape(len(pages) * PAGE, shape.key_heads, -1)[..., : shape.size], np.float32)
+    # NumPy moves whole pairs several times faster than their halves.
+    pairs = heads[..., : shape.values_at].view(np.int32).reshape(len(pages), shape.key_heads, -1, PAGE)
+    levels = np.ascontiguousarray(pairs.transpose(0, 3, 1, 2)).view(np.int16)[..., : shape.size]
+    scales = heads[..., shape.scales_at : shape.scales_at + LINE].view(np.float32).transpose(0, 2, 1)
+    return np.asarray(levels * scales[..., None], np.float32).reshape(-1, shape.key_heads, shape.size)
 
 
 def write_cache(record: int, task: int, tasks: int, scratch: int) -> None:
