@@ -1,16 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test-kernels test-kernels-interpreted test-kernels-sm80 test-kernels-sm90 gpu-check
-.PHONY: soak bench-streams
-.PHONY: deploy-check
-.PHONY: serve test lint
+.PHONY: serve test lint soak bench-streams deploy-check gpu-check
+.PHONY: test-kernels test-kernels-interpreted test-kernels-sm80 test-kernels-sm90
 
 serve: .venv/.serve
 	$(BIN)/nextok serve $(MODEL) $(ARGS)
 
 test: .venv/.dev test-kernels
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 test-kernels: .venv/.dev
 	$(MAKE) --jobs=3 test-kernels-interpreted test-kernels-sm80 test-kernels-sm90

@@ -5,6 +5,8 @@ its position, so a wrong guess costs time and never changes a reply.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 
 MAX_DRAFT = 15
 _LONGEST_MATCH = 16  # longer matches are no better as evidence
@@ -44,26 +46,30 @@ class Drafter:
     def propose(self, forced: list[int], threshold: float) -> list[int]:
         """The next tokens, as far as the chance that all of them are right exceeds `threshold`."""
         fresh = self._tokens[len(self._text) :]
-        # Guesses are scored whether or not they were drafted, or poor odds could never recover.
+        # The first guess that was too unlikely to draft is scored too, or poor odds could never recover.
         for token, (guessed, evidence) in zip(fresh, self._guess, strict=False):
             self._odds.record(evidence, token == guessed)
             if token != guessed:
                 break
         self._text += "".join(map(chr, fresh))
 
-        self._guess = [(token, (self._greedy, _FORCED)) for token in forced[:MAX_DRAFT]]
-        text = self._text[-_SEARCHED:] + "".join(map(chr, forced))
-        end, length = _longest_repeat(text)
-        for offset, character in enumerate(text[end : end + MAX_DRAFT - len(self._guess)]):
-            self._guess.append((ord(character), (self._greedy, min(length + offset, _LONGEST_MATCH))))
-
-        draft, chance = [], 1.0
-        for token, evidence in self._guess:
+        self._guess, draft, chance = [], [], 1.0
+        for token, length in islice(self._continuation(forced), MAX_DRAFT):
+            self._guess.append((token, evidence := (self._greedy, length)))
             chance *= self._odds.chance(evidence)
             if chance <= threshold:
                 break
             draft.append(token)
         return draft
+
+    def _continuation(self, forced: list[int]) -> Iterator[tuple[int, int]]:
+        """Each token with the evidence for it: the forced ones, then what followed the same ending before."""
+        for token in forced:
+            yield token, _FORCED
+        text = self._text[-_SEARCHED:] + "".join(map(chr, forced))
+        end, length = _longest_repeat(text)
+        for offset, character in enumerate(text[end : end + MAX_DRAFT]):
+            yield ord(character), min(length + offset, _LONGEST_MATCH)
 
 
 def _longest_repeat(text: str) -> tuple[int, int]:

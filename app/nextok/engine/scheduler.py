@@ -21,6 +21,7 @@ class Step:
     draws: int = 0
     work: float = 0.0
     reads_prompt: bool = False
+    snapshots: set[int] = field(default_factory=set)  # the states that it writes for others to start from
     retiring: Holdings = field(default_factory=list)  # released when this step has ended
 
 
@@ -125,9 +126,7 @@ class Scheduler:
                 continue
             count = self._chunk(sequence, step, work_limit - step.work)
             # Unlike a page, a snapshot cannot be read in the step that writes it.
-            if not count or any(
-                span.recurrence and span.recurrence.snapshot == sequence.snapshot for span in step.spans
-            ):
+            if not count or sequence.snapshot in step.snapshots:
                 return
             if not self.cache.reserve(sequence, sequence.computed + count):
                 if step.spans or any(other.in_flight for other in self.running):
@@ -164,6 +163,8 @@ class Scheduler:
         span = sequence.span(count, draft, step.draws, self.cache.recurrence(sequence, count, step.retiring))
         step.sequences.append(sequence)
         step.spans.append(span)
+        if span.recurrence:
+            step.snapshots.add(span.recurrence.snapshot)
         step.rows += len(span.tokens)
         step.draws += len(span.draws)
         step.work += self.pace.work(span.start, len(span.tokens), len(span.draws))
