@@ -1,6 +1,7 @@
 """What stops a start, and how the context follows from the cache."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -272,3 +273,17 @@ def test_reading_a_model_leaves_torchs_compiler_unimported(tmp_path):
     script = "[read_model(folder) for folder in Path(sys.argv[1]).iterdir()]; sys.exit('torch._dynamo' in sys.modules)"
     imports = "import sys; from pathlib import Path; from nextok_model.runner import read_model"
     assert subprocess.run([sys.executable, "-c", f"{imports}; {script}", tmp_path]).returncode == 0
+
+
+def test_only_the_first_start_says_that_it_compiles(folder, tmp_path_factory):
+    load(folder)
+    imports = "import sys; from nextok_model.runner import ModelOptions, Runner"
+    command = [
+        sys.executable,
+        "-c",
+        f"{imports}; Runner.load(ModelOptions(sys.argv[1], device='cpu'), sys.exit)",
+        folder,
+    ]
+    empty = os.environ | {"NEXTOK_CACHE_DIR": str(tmp_path_factory.mktemp("kernels"))}
+    assert "Compiling kernels" in subprocess.run(command, env=empty, capture_output=True, text=True).stderr
+    assert subprocess.run(command).returncode == 0

@@ -43,7 +43,7 @@ class CpuBackend:
             raise LoadError(
                 f"the weights take {needed / _GIB:.1f} GiB, and {free / _GIB:.1f} GiB are free; try {advice}"
             )
-        if not CACHE_FOLDER.exists():
+        if not any(CACHE_FOLDER.rglob("*.nbc")):  # Numba's name for compiled code
             setup.note(f"Compiling kernels for {HOST.name}, which only the first start needs")
 
         layers = [stage.attention for stage in stages if isinstance(stage, plan.Attend)]
