@@ -5,9 +5,10 @@ it was made. A family's forward pass therefore runs once, at load, and its resul
 replays for every step.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 
@@ -231,6 +232,15 @@ def in_order(result: Value) -> list[Value]:
             inputs[value] = list(value.inputs.values())
             pending += inputs[value]
     return list(TopologicalSorter(inputs).static_order())
+
+
+def rewrite(result: Value, changes: Callable[[Value], dict[str, Any]]) -> Value:
+    """A copy of the recording, in which `changes` gives new settings for any of its values."""
+    copies: dict[Value, Value] = {}
+    for value in in_order(result):
+        inputs: dict[str, Any] = {name: copies[source] for name, source in value.inputs.items()}
+        copies[value] = replace(value, **inputs, **changes(value))
+    return copies[result]
 
 
 def pool(result: Value, pooling: Pooling) -> Value:

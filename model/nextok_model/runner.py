@@ -132,13 +132,11 @@ def _to_bytes(tensor: torch.Tensor) -> bytes:
 
 def _without_idle_windows(logits: ops.Value, context: int) -> ops.Value:
     """A window as long as the context hides nothing, and needs no cache of its own."""
-    remade: dict[ops.Value, ops.Value] = {}
-    for value in ops.in_order(logits):
-        changes: dict[str, Any] = {name: remade[source] for name, source in value.inputs.items()}
-        if isinstance(value, ops.Attention) and value.window and value.window >= context:
-            changes["window"] = None
-        remade[value] = replace(value, **changes)
-    return remade[logits]
+
+    def unwindow(value: ops.Value) -> dict[str, Any]:
+        return {"window": None} if isinstance(value, ops.Attention) and (value.window or 0) >= context else {}
+
+    return ops.rewrite(logits, unwindow)
 
 
 def _input_vocabulary(logits: ops.Value) -> int:

@@ -108,8 +108,5 @@ def random_model(settings, weights, window=None):
     model = record(config, weights)
     if window is None:
         return model
-    remade = {}
-    for value in ops.in_order(model.logits):
-        changes = {name: remade[source] for name, source in value.inputs.items()}
-        remade[value] = replace(value, **changes, **({"window": window} if isinstance(value, ops.Attention) else {}))
-    return replace(model, logits=remade[model.logits])
+    logits = ops.rewrite(model.logits, lambda value: {"window": window} if isinstance(value, ops.Attention) else {})
+    return replace(model, logits=logits)

@@ -96,16 +96,16 @@ class Trial:
             weight: replace(weight, read=partial(self._rounded, weight, device, quantize))
             for weight, quantize in choose_rounding(self._setup.logits, self._setup.options.quantize).items()
         }
-        remade: dict[ops.Value, ops.Value] = {}
-        for value in ops.in_order(self._setup.logits):
-            changes: dict[str, Any] = {name: remade[source] for name, source in value.inputs.items()}
-            if isinstance(value, ops.Linear):
-                changes["weight"] = rounded[value.weight]
-            elif isinstance(value, ops.Experts):
-                changes |= {name: tuple(map(rounded.get, getattr(value, name))) for name in ("gates", "ups", "downs")}
-            remade[value] = replace(value, **changes)
+
+        def round_weights(value: ops.Value) -> dict[str, Any]:
+            if isinstance(value, ops.Experts):
+                return {name: tuple(map(rounded.get, getattr(value, name))) for name in ("gates", "ups", "downs")}
+            return {"weight": rounded[value.weight]} if isinstance(value, ops.Linear) else {}
+
         options = replace(self._setup.options, dtype="float32", quantize=None)
-        setup = replace(self._setup, logits=remade[self._setup.logits], options=options, context=_TOKENS)
+        setup = replace(
+            self._setup, logits=ops.rewrite(self._setup.logits, round_weights), options=options, context=_TOKENS
+        )
         reference = ReferenceBackend(setup, device, keep_weights=False)
         reference.allocate(self._units(reference.page_size))
         reference.forward(Batch.of([self._prompt], reference.page_size))
