@@ -50,13 +50,10 @@ class Choice:
                 delta.logprobs.append(TokenLogprob(token, score.value, score.top))
             if output.finish == "stop" and token in self.request.stop_ids:
                 break
-            text = self._decoder.decode(self._pieces[token])
-            if parser:
-                was_thinking = parser.thinking
-                self._add(parser.feed(text))
-                self.reasoning_tokens += was_thinking or parser.thinking
-            elif text:
-                self._add([("text", text)])
+            was_thinking = parser and parser.thinking
+            self._read(self._decoder.decode(self._pieces[token]))
+            if was_thinking or (parser and parser.thinking):
+                self.reasoning_tokens += 1
             if stops and stops.found is not None:
                 self._end("stop")
                 return
@@ -68,6 +65,12 @@ class Choice:
         if len(delta.parts) > 1:
             delta.parts = merged(delta.parts)
         return delta
+
+    def _read(self, text: str) -> None:
+        if self._parser:
+            self._add(self._parser.feed(text))
+        elif text:
+            self._add([("text", text)])
 
     def _add(self, parts: list[Part]) -> None:
         """Stop strings apply to the answer alone: they would break a call, or end a reply before its answer."""
@@ -86,11 +89,9 @@ class Choice:
 
     def _flush(self, cut_short: bool) -> None:
         parser, stops = self._parser, self._stops
-        text = self._decoder.decode(b"", final=True)
+        self._read(self._decoder.decode(b"", final=True))
         if parser:
-            self._add(parser.feed(text) + parser.close(cut_short))
-        elif text:
-            self._add([("text", text)])
+            self._add(parser.close(cut_short))
         if stops and stops.found is not None:
             self._end("stop")
             return

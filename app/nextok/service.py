@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -179,6 +180,7 @@ class Service:
             )
         claim(grammar_bytes // BYTES_PER_PLACE)
         pieces = self.tokenizer.visible_pieces if parameters.skip_special_tokens else self.tokenizer.pieces
+        stops = StopStrings(parameters.stop, parameters.include_stop_str_in_output) if parameters.stop else None
         choices: list[Choice] = []
         for prompt in plan.prompts:
             # -1 is how clients of other local servers ask for a random seed.
@@ -186,8 +188,7 @@ class Service:
             for number in range(parameters.n):
                 sampling = replace(template.sampling, seed=seed - 2**64 * (seed >= 2**63), choice=number)
                 request = replace(template, prompt=prompt, sampling=sampling, grammar=plan.grammar)
-                stops = StopStrings(parameters.stop, parameters.include_stop_str_in_output) if parameters.stop else None
-                choices.append(Choice(len(choices), request, pieces, plan.layout, stops))
+                choices.append(Choice(len(choices), request, pieces, plan.layout, copy(stops)))
         return Generation(self.engine, self.metrics, choices, arrived)
 
     def _request(self, given: Parameters, logprobs: int | None, score_prompt: bool) -> Request:

@@ -87,6 +87,18 @@ def test_an_ordinary_answer_is_unchanged(render, name, text):
     assert parse(render(TEMPLATES[name], tools=TOOLS)[1], text) == [("text", text)]
 
 
+@pytest.mark.parametrize("name", ["hermes", "llama"])
+def test_a_run_of_space_is_kept_but_not_searched_again(render, name):
+    layout, space = render(TEMPLATES[name], tools=TOOLS)[1], " \n" * 50
+    text = f"{space}a{space}b{space}"
+    for before, reasoning in (("", []), (f"<think>{text}</think>c", [("reasoning", text.strip())])):
+        parser, parts = Parser(layout), []
+        for character in before + text:
+            parts += parser.feed(character)
+            assert len(parser._reader.unread) < len("</think>")
+        assert merged(parts + parser.close(False)) == [*reasoning, ("text", before[-1:] + text)]
+
+
 def test_marks_inside_a_constrained_answer_are_text(render):
     for name, text in (("hermes", '{"a": "<tool_call>"}'), ("llama", '{"name": "weather", "age": 3}')):
         assert parse(render(TEMPLATES[name], tools=TOOLS, constrained=True)[1], text) == [("text", text)]

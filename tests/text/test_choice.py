@@ -67,3 +67,21 @@ def test_any_grouping_gives_the_text_up_to_the_first_stop(pieces, stops, sizes):
     found = [(text.index(stop) + len(stop), text.index(stop)) for stop in stops if stop in text]
     assert "".join(part for _, part in result[0]) == (text[: min(found)[1]] if found else text)
     assert result[2] == ("stop" if found else "length")
+
+
+@given(
+    pieces=st.lists(st.tuples(st.text("abéè😀", max_size=4), st.booleans()), max_size=10),
+    stops=st.lists(st.text("abéè😀", min_size=1, max_size=5), min_size=1, max_size=6),
+)
+def test_only_what_may_become_a_stop_string_is_held_back(pieces, stops):
+    watcher, text, passed = StopStrings(stops, keep=False), "", ""
+    for piece, armed in pieces:
+        ends = range(len(text) + 1, len(text + piece) + 1) if armed else ()
+        text += piece
+        passed += watcher.feed(piece, armed)
+        if found := [(end, end - len(stop)) for end in ends for stop in stops if text[:end].endswith(stop)]:
+            end, start = min(found)
+            assert (passed, watcher.found) == (text[:start], text[start:end])
+            return
+        held = max(size for stop in stops for size in range(len(stop)) if text.endswith(stop[:size]))
+        assert (passed, watcher.found) == (text[: len(text) - held], None)

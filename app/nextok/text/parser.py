@@ -29,7 +29,7 @@ class Parser:
 
     def close(self, cut_short: bool) -> list[Part]:
         """What was held back in case it was the start of a mark."""
-        held = self._reader.unread
+        held = self._reader.held
         if self.called or self.thinking or self._layout.must_call:
             return []
         # One character of a mark is likelier to be text; more of it, at the limit, is markup that was cut off.

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
-from nextok.text.stops import find_first, settled_length
-
 Result = TypeVar("Result")
 Reading = Generator[None, None, Result]
 Sink = Callable[[str], None]
@@ -15,20 +13,26 @@ SPACE = " \t\r\n"
 class Reader:
     def __init__(self) -> None:
         self.unread = ""
+        self._space: list[str] = []  # comes before `unread`, and is kept apart so that a long run is searched once
+
+    @property
+    def held(self) -> str:
+        return "".join(self._space) + self.unread
 
     def until(self, marks: Sequence[str], sink: Sink, trim: bool = False) -> Reading[str]:
         """Pass on the text before the first mark, less its trailing space if `trim`, and return that mark."""
         while True:
-            found = find_first(self.unread, marks)
-            before = self.unread[: found[0] if found else settled_length(self.unread, marks)]
-            if trim:
-                before = before.rstrip(SPACE)
-            if before:
-                sink(before)
-            if found:
-                self.unread = self.unread[found[0] + len(found[1]) :]
-                return found[1]
-            self.unread = self.unread[len(before) :]
+            end, mark = _find(self.unread, marks)
+            before, self.unread = self.unread[:end], self.unread[end + len(mark) :]
+            text = before.rstrip(SPACE) if trim else before
+            if text or (self._space and not trim):
+                sink("".join(self._space) + text)
+                self._space.clear()
+            if mark:
+                self._space.clear()
+                return mark
+            if text != before:
+                self._space.append(before[len(text) :])
             yield
 
     def collect(self, *marks: str) -> Reading[tuple[str, str]]:
@@ -52,9 +56,25 @@ class Reader:
     def comes_next(self, marks: Sequence[str]) -> Reading[bool]:
         """Whether one of the marks is next, perhaps after space. Nothing is consumed."""
         while True:
-            rest = self.unread.lstrip(SPACE)
+            if (rest := self.unread.lstrip(SPACE)) != self.unread:
+                self._space.append(self.unread.removesuffix(rest))
+                self.unread = rest
             if rest.startswith(tuple(marks)):
                 return True
             if not any(mark.startswith(rest) for mark in marks):
                 return False
             yield
+
+
+def _find(text: str, marks: Sequence[str]) -> tuple[int, str]:
+    """The mark that is completed first, and where it starts. With none, the place from which one may be arriving."""
+    if found := [(start + len(mark), start, mark) for mark in marks if (start := text.find(mark)) >= 0]:
+        return min(found)[1:]
+    settled = len(text)
+    for mark in marks:
+        start = text.find(mark[0], -len(mark))
+        while start >= 0 and not mark.startswith(text[start:]):
+            start = text.find(mark[0], start + 1)
+        if 0 <= start < settled:
+            settled = start
+    return settled, ""

@@ -1,53 +1,42 @@
-"""Finding strings in text that arrives in pieces. No result depends on where the text is cut."""
+"""Stop strings in text that arrives in pieces. No result depends on where the text is cut."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 
-def find_first(text: str, marks: Sequence[str], after: int = 0) -> tuple[int, str] | None:
-    """The place and spelling of the mark that is completed first, counting only those that end past `after`."""
-    first = None
-    for mark in marks:
-        start = text.find(mark, max(0, after - len(mark) + 1))
-        if start >= 0 and (first is None or (start + len(mark), start) < (first[0] + len(first[1]), first[0])):
-            first = start, mark
-    return first
-
-
-def settled_length(text: str, marks: Sequence[str]) -> int:
-    """How much of the text cannot be the start of a mark that is still arriving."""
-    return len(text) - max((_begun(text, mark, len(text)) for mark in marks), default=0)
-
-
-def _begun(text: str, mark: str, most: int) -> int:
-    """How much of the mark, short of all of it, the text ends with. It is known to be no more than `most`."""
-    start = text.find(mark[0], max(0, len(text) - min(most, len(mark) - 1)))
-    while start >= 0 and not mark.startswith(text[start:]):
-        start = text.find(mark[0], start + 1)
-    return len(text) - start if start >= 0 else 0
-
-
 class StopStrings:
-    """Passes text on up to the first stop string, holding back what might become one."""
+    """Passes text on up to the first stop string, holding back what might become one.
+
+    Each byte costs two calls into C, however many and long the strings are. They are compared as UTF-8, because Python
+    compares strings whose characters differ in width one character at a time.
+    """
 
     def __init__(self, stops: Sequence[str], keep: bool) -> None:
-        self._stops = stops
+        self._stops = tuple(sorted(stop.encode() for stop in stops))
+        self._initials = frozenset(stop[0] for stop in stops)
         self._keep = keep  # the stop string itself is passed on too
-        self._held = ""
-        self._begun = [0] * len(stops)  # so that one stop string's held text is not searched again for every other
+        self._held = b""
         self.found: str | None = None
 
     def feed(self, new: str, armed: bool = True) -> str:
         """A stop string that is completed while not `armed` is ordinary text."""
-        text = self._held + new
-        if armed and (match := find_first(text, self._stops, after=len(self._held))):
-            start, self.found = match
-            self._held = ""
-            return text[:start] + (self.found if self._keep else "")
-        self._begun = [_begun(text, stop, had + len(new)) for stop, had in zip(self._stops, self._begun, strict=True)]
-        settled = len(text) - max(self._begun)
+        if not self._held and self._initials.isdisjoint(new):
+            return new
+        text = self._held + new.encode()
+        for end in range(len(self._held) + 1, len(text) + 1) if armed else ():
+            if text.endswith(self._stops, 0, end):
+                stop = max(filter(text[:end].endswith, self._stops), key=len)
+                self.found, self._held = stop.decode(), b""
+                return text[: end if self._keep else end - len(stop)].decode()
+        settled = next(start for start in range(len(text) + 1) if self._may_grow(text[start:]))
         self._held = text[settled:]
-        return text[:settled]
+        return text[:settled].decode()
 
     def flush(self) -> str:
-        held, self._held = self._held, ""
-        return held
+        held, self._held = self._held, b""
+        return held.decode()
+
+    def _may_grow(self, text: bytes) -> bool:
+        """Whether a longer stop string starts with this text. If any does, the next in sorted order does."""
+        index = bisect_right(self._stops, text)
+        return index < len(self._stops) and self._stops[index].startswith(text)
