@@ -12,6 +12,7 @@ MAX_MESSAGES = 10_000
 MAX_TOOLS = 1024
 MAX_STOPS = 64
 MAX_STOP_LENGTH = 1024
+_RUNAWAY = 100  # characters
 
 Prompt = str | list[int]
 
@@ -62,6 +63,9 @@ def prompt_list(value: Any) -> list[Prompt]:
 
 def arguments_of(text: str) -> dict[str, Any]:
     """A call's arguments, or as many as were written before it was cut short."""
+    # A model that is stuck on digits or brackets writes more of them than the parser takes.
+    if len(text) - len(before := text.rstrip("0123456789[")) > _RUNAWAY:
+        text = before
     arguments = from_json(text.strip() or "{}", allow_partial=True, allow_inf_nan=False)
     if not isinstance(arguments, dict):
         raise ValueError("not an object")
@@ -74,7 +78,7 @@ def _parsed(value: Any) -> Any:
 
 def _stop_list(value: Any) -> Any:
     stops = [value] if isinstance(value, str) else value
-    return [stop for stop in stops if stop != ""] if isinstance(stops, list) else stops
+    return [stop for stop in stops if stop != ""] if isinstance(stops, list | tuple | set) else stops
 
 
 def text_of(content: Any, *, in_tool_result: bool = False) -> Any:

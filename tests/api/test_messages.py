@@ -3,6 +3,7 @@
 import json
 
 import pydantic
+import pytest
 from anthropic.types import Message, RawMessageStreamEvent
 
 from tests.schemas import Colour
@@ -68,6 +69,14 @@ def test_thinking_text_and_calls(scripted):
 def test_a_call_cut_short(scripted):
     message = both_ways(scripted, tools=TOOLS, max_tokens=20, extra_body=scripted.saying(REPLIES["hermes"]))
     assert ([block.type for block in message.content], message.stop_reason) == (["tool_use"], "max_tokens")
+
+
+@pytest.mark.parametrize(("stuck", "max_tokens"), [("1", 4500), ("[", 400)])
+def test_a_call_that_runs_on_until_it_is_cut_short(scripted, stuck, max_tokens):
+    said = scripted.saying(f'<tool_call>\n{{"name": "f", "arguments": {{"a": 1, "n": {stuck * 5000}')
+    fields = {"messages": QUESTION, "tools": [{"name": "f", "input_schema": {}}], "max_tokens": max_tokens}
+    reply = scripted.post("/v1/messages", **fields, **said)
+    assert (reply["content"][0]["input"], reply["stop_reason"]) == ({"a": 1}, "max_tokens")
 
 
 def test_what_claude_code_sends(scripted):

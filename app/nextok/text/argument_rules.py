@@ -24,13 +24,19 @@ _FORMATS = {
 
 
 def literal(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")  # JSON allows it raw, and Lark does not
 
 
 def with_fixed_spacing(schema: Schema, strict: bool = True) -> Schema:
     """llguidance's default lets a model write whitespace for ever, and a client's own options could restore that."""
     spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
     return schema | {"x-guidance": spacing | {"lenient": not strict, "coerce_one_of": not strict}}
+
+
+def json_rule(schema: Schema, root: Schema, strict: bool) -> str:
+    """For a value in JSON, which may refer to the definitions in `root`."""
+    definitions = {name: root[name] for name in ("$defs", "definitions") if name in root}
+    return f"%json {json.dumps(with_fixed_spacing(definitions | schema, strict))}"
 
 
 def closed(schema: Schema) -> Schema:
@@ -69,8 +75,7 @@ class ArgumentRules:
         return name.upper() if terminal else name
 
     def _json(self, schema: Schema) -> str:
-        shared = {name: self._root[name] for name in ("$defs", "definitions") if name in self._root}
-        return self._rule(f"%json {json.dumps(with_fixed_spacing(shared | schema, self._strict))}")
+        return self._rule(json_rule(schema, self._root, self._strict))
 
     def _raw_string(self, schema: Schema, end: str) -> str:
         """The string and the mark that ends it."""
@@ -126,8 +131,11 @@ class ArgumentRules:
             return f'"{{" {self._gemma_members(option)}'
         if option["type"] != "array":
             return self._json(option)
-        if "prefixItems" in option or option.get("maxItems") == 0:
-            return '"[" ' + ' "," '.join(map(self._gemma_value, option.get("prefixItems", []))) + ' "]"'
+        fixed = option.get("prefixItems", option.get("items"))  # older drafts list a tuple's members under `items`
+        if option.get("maxItems") == 0:
+            return '"[" "]"'
+        if isinstance(fixed, list):
+            return '"[" ' + ' "," '.join(map(self._gemma_value, fixed)) + ' "]"'
         item, least = self._gemma_value(option.get("items", True)), int(option.get("minItems", 0))
         more = f'("," {item}){{{max(least - 1, 0)},{_bound(option, "maxItems", less=1)}}}'
         return f'"[" ({item} {"" if option.get("maxItems") == 1 else more}){"" if least else "?"} "]"'

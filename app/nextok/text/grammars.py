@@ -1,6 +1,7 @@
 """A request's constraint and tools as one llguidance grammar, checked before anything is sent to the client."""
 
 import json
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -8,11 +9,19 @@ from llguidance import LLMatcher, LLParserLimits, regex_to_lark
 from llguidance.gbnf_to_lark import any_to_lark
 
 from nextok.errors import RequestError
-from nextok.request import Constraint
-from nextok.text.argument_rules import ANY, MAX_GRAMMAR_LENGTH, ArgumentRules, closed, literal, with_fixed_spacing
+from nextok.request import Constraint, Function
+from nextok.text.argument_rules import (
+    ANY,
+    MAX_GRAMMAR_LENGTH,
+    ArgumentRules,
+    closed,
+    json_rule,
+    literal,
+    with_fixed_spacing,
+)
 from nextok.text.layout import Layout
 from nextok.text.markup import ToolFormat
-from nextok.text.time_limit import time_limit
+from nextok.text.time_limit import check_time, time_limit
 
 LIMITS = LLParserLimits(verbose_errors=False)
 _SPACE = r"/[ \t\r\n]*/"
@@ -30,8 +39,9 @@ def reply_grammar(constraint: Constraint | None, layout: Layout | None) -> str |
         return None
     try:
         with time_limit("turning the schemas into a grammar", "tools"):
-            lark = _reply(layout)
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+            functions = {name: _enforceable(function) for name, function in layout.functions.items()}
+            lark = _reply(replace(layout, functions=functions))
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise RequestError(f"a schema is malformed or not supported: {error}", "tools") from None
     return _checked([{"lark_grammar": lark}, *grammars], "tools")
 
@@ -52,6 +62,25 @@ def _answer(constraint: Constraint) -> dict[str, Any]:
         schema = {"type": "object"} if constraint.json_schema is None else constraint.json_schema
         return {"name": "answer", "json_schema": with_fixed_spacing(schema)}
     return {"name": "answer", "lark_grammar": lark}
+
+
+def _enforceable(function: Function) -> Function:
+    """llguidance's lenient mode skips unknown keywords, but not a pattern that looks ahead, as Zod's for email does."""
+
+    def pruned(schema: Any) -> Any:
+        if isinstance(schema, list):
+            return list(map(pruned, schema))
+        if not isinstance(schema, dict):
+            return schema
+        kept = {key: value if key in ("const", "enum") else pruned(value) for key, value in schema.items()}
+        if isinstance(pattern := kept.get("pattern"), str):
+            check_time()
+            alone = json.dumps({"grammars": [{"json_schema": {"type": "string", "pattern": pattern}}]})
+            if LLMatcher.validate_grammar_with_warnings(alone, limits=LIMITS)[0]:
+                del kept["pattern"]
+        return kept
+
+    return function if function.strict else function.model_copy(update={"parameters": pruned(function.parameters)})
 
 
 def _reply(layout: Layout) -> str:
@@ -100,10 +129,9 @@ def _calls_as_json(layout: Layout) -> list[str]:
     calls = []
     for function in layout.functions.values():
         arguments = closed(function.parameters)
-        shared = {name: arguments[name] for name in ("$defs", "definitions") if name in arguments}
         properties = {"name": {"const": function.name}, "parameters": arguments}
-        schema = closed(shared | {"properties": properties, "required": [*properties]})
-        calls.append(f"%json {json.dumps(with_fixed_spacing(schema, function.strict))}")
+        schema = closed({"properties": properties, "required": [*properties]})
+        calls.append(json_rule(schema, arguments, function.strict))
     return calls
 
 

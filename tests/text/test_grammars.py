@@ -1,0 +1,66 @@
+"""Tools' schemas as other programs generate them."""
+
+import pytest
+
+from nextok.engine.grammar import Grammars
+from nextok.errors import RequestError
+from nextok.request import Function
+from nextok.text.grammars import reply_grammar
+from nextok.text.layout import Layout
+from nextok.text.markup import GEMMA, HERMES, QWEN_XML
+from nextok.text.tokenizer import Tokenizer
+from tests.schemas import record
+
+# Arguments whose `x` is a given string.
+STRINGS = {
+    HERMES: '{"x": "%s"}',
+    QWEN_XML: "<parameter=x>\n%s\n</parameter>\n</function>",
+    GEMMA: 'x:<|"|>%s<|"|>}',
+}
+
+
+def grammar(format, schema, strict=False):
+    function = Function(name="f", parameters=record(x=schema), strict=strict)
+    return reply_grammar(None, Layout(tool_format=format, functions={"f": function}, must_call=True))
+
+
+@pytest.fixture(scope="module")
+def allows(marked_folder):
+    tokenizer = Tokenizer(marked_folder)
+    grammars = Grammars(str(marked_folder), tokenizer.size)
+
+    def allows(format, schema, arguments):
+        tokens = tokenizer.encode(f"{format.head}f{format.middle}{arguments}{format.tail}")
+        return grammars.compile(grammar(format, schema), []).allowed(tokens) == len(tokens)
+
+    return allows
+
+
+@pytest.mark.parametrize("format", STRINGS)
+@pytest.mark.parametrize("pattern", [r"^(?!\.)[a-z.]+$", r"(a)\1", r"\baa\b"])
+def test_a_pattern_that_cannot_be_enforced_is_skipped_unless_strict(allows, format, pattern):
+    schema = {"anyOf": [{"type": "string", "pattern": pattern, "maxLength": 2}, {"type": "string", "pattern": "^b+$"}]}
+    assert [allows(format, schema, STRINGS[format] % text) for text in ("aa", "aaa", "bbb")] == [True, False, True]
+    with pytest.raises(RequestError, match="tools"):
+        grammar(format, schema, strict=True)
+
+
+def test_a_constant_keeps_what_looks_like_a_pattern(allows):
+    assert allows(HERMES, {"const": {"pattern": "("}}, '{"x": {"pattern": "("}}')
+
+
+def test_a_tuple_in_the_older_spelling(allows):
+    schema = {"type": "array", "items": [{"type": "integer"}, {"type": "boolean"}]}
+    assert [allows(GEMMA, schema, f"x:{pair}}}") for pair in ("[1,true]", "[true,1]")] == [True, False]
+
+
+def test_any_character_can_be_a_constant(allows):
+    text = "".join(map(chr, range(0x20, 0x100)))
+    assert allows(QWEN_XML, {"const": text}, STRINGS[QWEN_XML] % text)
+
+
+@pytest.mark.parametrize("format", STRINGS)
+@pytest.mark.parametrize("schema", [{"type": "string", "minLength": 1e999}, {"type": "array", "maxItems": 1e999}])
+def test_an_infinite_bound_is_refused(format, schema):
+    with pytest.raises(RequestError, match="tools"):
+        grammar(format, schema)
