@@ -21,9 +21,9 @@ class Choice:
     ) -> None:
         self.index = index
         self.request = request
+        self.counts_prompt = request.sampling.choice == 0  # for all the choices that share it
         self.generated = 0
         self.reasoning_tokens = 0
-        self.cached_tokens = 0
         self.inspection: Inspection | None = None
         self.finish: FinishReason | None = None
         self._pieces = pieces
@@ -33,7 +33,7 @@ class Choice:
         self._delta = Delta(index)
 
     def begin(self, first: Output) -> None:
-        self.cached_tokens, self.inspection = first.cached_tokens, first.inspection
+        self.inspection = first.inspection
         if self.request.score_prompt:
             head, *rest = self.request.prompt
             scored = zip(rest, first.prompt_logprobs, strict=True)

@@ -1,4 +1,4 @@
-"""A request on its way through the engine: all of its choices, as one stream of deltas."""
+"""A call on its way through the engine: a request for each of its choices, and one stream of deltas back."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -17,24 +17,14 @@ class Generation:
 
     def __init__(self, engine: EngineClient, metrics: Metrics, choices: list[Choice], arrived: float) -> None:
         self.choices = choices  # prompt by prompt
+        # So far. A prompt counts once, however many choices share it.
+        self.usage = Usage(sum(len(choice.request.prompt) for choice in choices if choice.counts_prompt))
         self._engine = engine
         self._metrics = metrics
         self._arrived = arrived
         self._changed: dict[int, Choice] = {}
         self._news = asyncio.Event()
         self._failure: Exception | None = None
-
-    @property
-    def usage(self) -> Usage:
-        """So far. A prompt counts once, however many choices share it."""
-        usage = Usage()
-        for choice in self.choices:
-            usage.completion_tokens += choice.generated
-            usage.reasoning_tokens += choice.reasoning_tokens
-            if choice.request.sampling.choice == 0:
-                usage.prompt_tokens += len(choice.request.prompt)
-                usage.cached_tokens += choice.cached_tokens
-        return usage
 
     async def stream(self, *, finished_only: bool = False) -> AsyncGenerator[list[Delta]]:
         """Each list holds all that has happened since the last, so a reader that falls behind gets fewer, larger
@@ -58,12 +48,12 @@ class Generation:
             await asyncio.gather(*followers, return_exceptions=True)
 
     async def whole(self) -> list[Delta]:
-        async with aclosing(self.stream(finished_only=True)) as batches:
-            deltas = [delta async for batch in batches for delta in batch]
+        async with aclosing(self.stream(finished_only=True)) as updates:
+            deltas = [delta async for update in updates for delta in update]
         return sorted(deltas, key=lambda delta: delta.choice)
 
     async def _follow(self, choice: Choice, finished_only: bool) -> None:
-        metrics = self._metrics
+        metrics, usage = self._metrics, self.usage
         first = previous = queued = 0.0
         sent = monotonic()
         try:
@@ -71,16 +61,19 @@ class Generation:
                 async for output in outputs:
                     if output.finish == "error":
                         raise GenerationError(output.error)
-                    now, before = monotonic(), choice.generated
+                    now, generated, reasoned = monotonic(), choice.generated, choice.reasoning_tokens
                     if first:
                         metrics.inter_token.observe(now - previous)
                     else:
                         first, queued = now, output.queued_seconds
                         choice.begin(output)
+                        usage.cached_tokens += output.cached_tokens if choice.counts_prompt else 0
                         metrics.began(choice, now - self._arrived, queued, now - sent - queued)
                     previous = now
                     choice.feed(output)
-                    metrics.generation_tokens += choice.generated - before
+                    metrics.generation_tokens += choice.generated - generated
+                    usage.completion_tokens += choice.generated - generated
+                    usage.reasoning_tokens += choice.reasoning_tokens - reasoned
                     if choice.finish or not finished_only:
                         self._changed[choice.index] = choice
                         self._news.set()

@@ -105,8 +105,8 @@ class LLM:
         self, conversations: Messages | Sequence[Messages], *, progress: bool = True, **options: Any
     ) -> list[Completion]:
         """Reply to a list of messages, or to each of several lists."""
-        batch = [conversations] if _is_conversation(conversations) else conversations
-        return self._wait(_collect([self._chat(messages, options) for messages in batch], progress))
+        listed = [conversations] if _is_conversation(conversations) else conversations
+        return self._wait(_collect([self._chat(messages, options) for messages in listed], progress))
 
     def stream(self, prompt: str | Messages, **options: Any) -> Iterator[str]:
         """The answer to one text or one conversation, piece by piece. Leaving the loop early ends the reply."""
@@ -143,24 +143,24 @@ class LLM:
     def _completions(self, prompts: object, options: dict[str, Any]) -> list[Callable[[], Awaitable[Generation]]]:
         checked = _validate(_Options, options)
         try:
-            batch = prompt_list(list(prompts) if isinstance(prompts, tuple) else prompts) if prompts != [] else []
+            listed = prompt_list(list(prompts) if isinstance(prompts, tuple) else prompts) if prompts != [] else []
         except ValueError as error:
             raise RequestError(str(error), "prompts") from None
-        return [partial(self._service.complete, [prompt], checked, logprobs=checked.logprobs) for prompt in batch]
+        return [partial(self._service.complete, [prompt], checked, logprobs=checked.logprobs) for prompt in listed]
 
     def _chat(self, messages: object, options: dict[str, Any]) -> Callable[[], Awaitable[Generation]]:
         checked = _validate(_ChatOptions, options | {"messages": messages})
         return partial(self._service.chat, checked, checked, logprobs=checked.logprobs)
 
-    def _pieces(self, batches: AsyncGenerator[list[Delta]]) -> Iterator[str]:
+    def _pieces(self, updates: AsyncGenerator[list[Delta]]) -> Iterator[str]:
         try:
-            while deltas := self._wait(anext(batches, None)):
+            while deltas := self._wait(anext(updates, None)):
                 if text := deltas[0].joined("text"):
                     yield text
         finally:
             # An interrupted wait has cancelled the stream, which closes it.
             if self._closer.alive and sys.exc_info()[0] is not KeyboardInterrupt:
-                self._wait(batches.aclose())
+                self._wait(updates.aclose())
 
     def _wait(self, work: Awaitable[Result]) -> Result:
         async def run() -> Result:
@@ -215,9 +215,13 @@ def _validate(kind: type[Checked], options: dict[str, Any]) -> Checked:
 
 def _model_options(folder: Path, options: dict[str, Any]) -> ModelOptions:
     try:
-        return TypeAdapter(ModelOptions).validate_python(asdict(ModelOptions(str(folder), **options)))
+        checked = TypeAdapter(ModelOptions).validate_python(asdict(ModelOptions(str(folder), **options)))
     except ValidationError as error:
         raise LoadError(str(explain(error.errors()[0]))) from None
+    for name, least in (("max_model_len", 2), ("max_num_seqs", 1), ("threads", 1)):
+        if (value := getattr(checked, name)) is not None and value < least:
+            raise LoadError(f"{name}: must be at least {least}")
+    return checked
 
 
 def _is_conversation(value: object) -> bool:

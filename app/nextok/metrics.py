@@ -59,7 +59,7 @@ class Metrics(Collector):
         self._reply_length = Histogram("request_generation_tokens", "Tokens in a reply.", _TOKENS)
 
     def began(self, choice: Choice, first_token: float, queued: float, prefill: float) -> None:
-        if choice.request.sampling.choice == 0:
+        if choice.counts_prompt:
             self.prompt_tokens += len(choice.request.prompt)
         self._first_token.observe(first_token)
         self._queue.observe(queued)
@@ -115,15 +115,11 @@ class QueueMetrics(Collector):
         self._admission = admission
 
     def collect(self) -> Iterator[Metric]:
+        admission = self._admission
         return _single_values(
             self._model,
-            (GaugeMetricFamily, "nextok:queue_places", "Places taken in the queue.", self._admission.taken),
-            (
-                CounterMetricFamily,
-                "nextok:requests_refused",
-                "Requests that met a full queue.",
-                self._admission.refused,
-            ),
+            (GaugeMetricFamily, "nextok:queue_places", "Places taken in the queue.", admission.taken),
+            (CounterMetricFamily, "nextok:requests_refused", "Requests that met a full queue.", admission.refused),
         )
 
 

@@ -28,6 +28,7 @@ def test_it_gives_the_servers_answer(llm, smol):
     assert [
         (reply.text, [entry.logprob for entry in reply.logprobs]) for reply in llm.generate(["Once", "Twice"], **fields)
     ] == [(choice["text"], choice["logprobs"]["token_logprobs"]) for choice in served]
+    assert llm.generate("Once", stop=("", "?!"), **fields)[0].text == served[0]["text"]
     assert llm.generate([]) == llm.chat([]) == []
 
 
@@ -65,6 +66,9 @@ def test_mistakes_are_named(llm, tmp_path):
         LLM(tmp_path / "missing")
     with pytest.raises(LoadError, match="device"):
         LLM(SMOL, device="abacus")
+    for name in ("max_num_seqs", "max_model_len", "threads"):
+        with pytest.raises(LoadError, match=f"{name}: must be at least"):
+            LLM(SMOL, **{name: 0})
 
 
 def test_a_plain_script_with_no_guard(tmp_path):

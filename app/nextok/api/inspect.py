@@ -69,7 +69,7 @@ async def inspect(body: InspectBody, service: Served, connection: Request) -> Re
             "tokens": list(map(entry, request.prompt, logprobs)),
             "next": entry(drawn.token, drawn.logprob) | {"ends_text": delta.finish == "stop"},
             "top": [entry(*candidate) for candidate in drawn.top],
-            "cached_tokens": choice.cached_tokens,
+            "cached_tokens": generation.usage.cached_tokens,
             "logits": choice.inspection.logits,  # bytes become base64
             "attention": choice.inspection.attention,
         }

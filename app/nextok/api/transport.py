@@ -102,8 +102,8 @@ class Reply(Response):
         writer = self._writer
         try:
             await write(writer.opening(), True)
-            async with aclosing(self._generation.stream()) as batches:
-                async for deltas in batches:
+            async with aclosing(self._generation.stream()) as updates:
+                async for deltas in updates:
                     if frames := b"".join(map(writer.frames, deltas)):
                         await write(frames, True)
             last = writer.closing()
