@@ -36,7 +36,7 @@ class Lines(logging.Formatter):
         return message
 
 
-class Writer(logging.Handler):
+class _Writer(logging.Handler):
     """Writes from a thread, and drops lines when far behind: a log that nobody reads must not stop the server."""
 
     def __init__(self, format: LogFormat) -> None:
@@ -44,8 +44,6 @@ class Writer(logging.Handler):
         self.setFormatter(Lines(format))
         self._lines: queue.Queue[str] = queue.Queue(_BACKLOG)
         threading.Thread(target=self._write, daemon=True).start()
-        log.setLevel(logging.INFO)
-        logging.root.addHandler(self)
 
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(queue.Full):
@@ -64,3 +62,8 @@ class Writer(logging.Handler):
                 with suppress(OSError):
                     stream.write(line.encode(errors="replace"))
                 self._lines.task_done()
+
+
+def start_logging(format: LogFormat) -> None:
+    log.setLevel(logging.INFO)
+    logging.root.addHandler(_Writer(format))

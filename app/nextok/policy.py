@@ -1,6 +1,7 @@
 """Who may use a server, and how much of it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,11 @@ class Policy:
     root_path: str = ""  # empty, or with a slash in front and none behind
     max_queue: int = 4096  # places
     drain_seconds: float = 30.0
+
+
+def read_origins(given: Iterable[str]) -> tuple[str, ...]:
+    """As a browser sends them, though people copy them from its address bar."""
+    return tuple(origin.strip().rstrip("/").lower() for origin in given)
 
 
 def read_keys(given: list[str], file: Path | None) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ import pytest
 import typer
 
 from nextok.cli.main import _size, app
+from nextok.cluster.settings import Settings
 from nextok_model.checkpoint.download import find_model
 from nextok_model.errors import LoadError
 from nextok_model.options import ModelOptions
@@ -37,6 +38,11 @@ def test_the_http_process_never_imports_the_numerical_stack():
     program = "import sys, nextok.cli.main, nextok.cli.serving, nextok.llm; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"torch", "numba", "transformers"} & set(modules)
+
+
+def test_a_cluster_reads_origins_as_the_command_does():
+    settings = Settings(device="cpu", no_auth=True, allowed_origin=["https://Chat.example/ "])
+    assert settings.policy().origins == ("https://chat.example",)
 
 
 def test_every_model_option_is_exposed_and_every_option_has_a_variable():
@@ -98,6 +104,8 @@ def test_a_failed_start_is_one_clear_line(smol_folder, tmp_path):
     assert "cannot download nobody/nothing" in failure("nobody/nothing")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "cannot listen" in failure(SMOL, "--port", str(taken.getsockname()[1]))
+    (tmp_path / "wide.jinja").write_text("{{ messages }}", encoding="utf-16")
+    assert "wide.jinja as UTF-8" in failure(SMOL, "--chat-template", str(tmp_path / "wide.jinja"))
     for name in ("config.json", "tokenizer.json"):
         shutil.copy(smol_folder / name, tmp_path)
     (tmp_path / "pytorch_model.bin").touch()

@@ -1,7 +1,6 @@
 """One timed chat reply. On urllib, whose cost per chunk is small: the client may share its cores with the server."""
 
 import json
-import re
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from urllib.request import Request, urlopen
 
 import msgspec
 
+from nextok.remote import bearer, server_url
 from nextok_model.errors import NextokError
 
 _SILENCE_SECONDS = 600
@@ -37,13 +37,8 @@ class Target:
     """A server under test."""
 
     def __init__(self, url: str, key: str, model: str, standard_fields: bool) -> None:
-        url = url.strip()
-        self.url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/v1")
-        if not self.url.startswith(("http://", "https://")):
-            raise BenchError(f"{url} is not an HTTP address")
-        self._key = key.strip()
-        if not re.fullmatch(r"[ -~]*", self._key):
-            raise BenchError(f"the key for {self.url} is not printable ASCII")
+        self.url = server_url(url)
+        self._authorization = key.strip() and bearer(key, self.url)
         self._left_out = _EXTENSIONS if standard_fields else ()
         self.model = model or self._first_model()
 
@@ -92,8 +87,8 @@ class Target:
         content = json.dumps(body).encode() if body else None
         try:
             request = Request(f"{self.url}/v1/{path}", content, {"Content-Type": "application/json"})
-            if self._key:
-                request.add_unredirected_header("Authorization", f"Bearer {self._key}")
+            if self._authorization:
+                request.add_unredirected_header("Authorization", self._authorization)
             with urlopen(request, timeout=_SILENCE_SECONDS) as response:
                 yield from response
         except HTTPError as error:

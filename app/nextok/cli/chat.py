@@ -14,6 +14,7 @@ from typing import Any
 import httpx
 import typer
 
+from nextok.remote import bearer, server_url
 from nextok_model.errors import NextokError
 
 _HELP = """\
@@ -43,9 +44,7 @@ class _Client:
         self._fields = {name: value for name, value in fields.items() if value is not None}
 
     def use_key(self, key: str) -> None:
-        if not re.fullmatch(r"[ -~]+", key := key.strip()):
-            raise ChatError("an API key is one or more printable ASCII characters")
-        self._http.headers["authorization"] = f"Bearer {key}"
+        self._http.headers["authorization"] = bearer(key, self._http.base_url)
 
     def model(self) -> str:
         with closing(self._lines("GET", "v1/models")) as lines:
@@ -94,11 +93,9 @@ class _Client:
 
 
 def run_chat(url: str, key: str | None, system: str | None, fields: Mapping[str, object]) -> None:
-    # People also type the address without its scheme, or paste the base URL that they give an SDK.
-    url = (url if "://" in url else f"http://{url}").strip().rstrip("/").removesuffix("/v1")
     try:
         # No limit on reading: a reply may wait in the queue for long, and Ctrl-C ends it.
-        http = httpx.Client(base_url=url, timeout=httpx.Timeout(None, connect=10))
+        http = httpx.Client(base_url=server_url(url), timeout=httpx.Timeout(None, connect=10))
     except httpx.InvalidURL as error:
         raise ChatError(f"{url} is not a URL: {error}") from None
     with http:

@@ -15,8 +15,9 @@ import typer
 
 from nextok.bench.command import bench
 from nextok.engine.client import STALL_SECONDS, EngineClient
-from nextok.logs import LogFormat, Writer, log
-from nextok.policy import Policy, read_keys
+from nextok.logs import LogFormat, log, start_logging
+from nextok.policy import Policy, read_keys, read_origins
+from nextok_model.checkpoint.config import read_text
 from nextok_model.checkpoint.download import DEFAULT_MODEL, find_model, pull_model
 from nextok_model.errors import LoadError, NextokError
 from nextok_model.options import BackendName, Device, DType, ModelOptions, Quantization
@@ -111,9 +112,9 @@ def serve(
     # Until the server takes these over there is nothing to finish, and an exception inside an import is unsightly.
     signal.signal(signal.SIGINT, lambda *_: os._exit(130))
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
-    Writer(log_format)
+    start_logging(log_format)
     listeners = [_listen(host, number) for number in (port, metrics_port) if number is not None]
-    loopback = _is_loopback(listeners[0].getsockname()[0])
+    loopback = ipaddress.ip_address(listeners[0].getsockname()[0]).is_loopback
     keys = read_keys(api_key or [], api_key_file)
     if keys and no_auth:
         raise LoadError("--no-auth contradicts --api-key and --api-key-file; give one or the other")
@@ -123,7 +124,7 @@ def serve(
     policy = Policy(
         keys=keys,
         hosts=tuple(allowed_host or ()) if allowed_host or (loopback and not keys) else None,
-        origins=tuple(origin.strip().rstrip("/").lower() for origin in allowed_origin or ()),
+        origins=read_origins(allowed_origin or []),
         root_path=f"/{root_path.strip('/')}".rstrip("/"),
         max_queue=max_queue,
         drain_seconds=drain_timeout,
@@ -142,7 +143,7 @@ def serve(
             threads=threads,
         )
 
-    template = chat_template.read_text(encoding="utf-8-sig") if chat_template else None
+    template = read_text(chat_template) if chat_template else None
     engine = EngineClient(stall_seconds=stall_timeout)
     from nextok.cli.serving import serve_until_stopped
 
@@ -187,10 +188,6 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=4096)
     except OSError as error:
         raise LoadError(f"cannot listen on {host}:{port}: {error.strerror}") from None
-
-
-def _is_loopback(address: str) -> bool:
-    return ipaddress.ip_address(address).is_loopback
 
 
 def main() -> None:

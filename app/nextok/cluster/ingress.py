@@ -56,8 +56,8 @@ class Ingress:
         responses = self._answer.remote(call)
         started = streaming = False
         try:
-            async for batch in responses:
-                for message in batch:
+            async for messages in responses:
+                for message in messages:
                     if not started:
                         started, headers = True, MutableHeaders(scope=message)
                         streaming = headers.get("content-type", "").startswith("text/event-stream")

@@ -14,9 +14,10 @@ from nextok.api.server import HttpServer
 from nextok.cluster.settings import Settings
 from nextok.engine.client import EngineClient
 from nextok.errors import GenerationError
-from nextok.logs import Writer, log
+from nextok.logs import log, start_logging
 from nextok.policy import Policy
 from nextok.service import Service
+from nextok_model.checkpoint.config import read_text
 from nextok_model.checkpoint.download import find_model
 
 
@@ -29,10 +30,10 @@ class Call:
 
 class Replica:
     async def __init__(self, settings: Settings, policy: Policy) -> None:  # type: ignore[misc]  # Ray awaits it
-        Writer(settings.log_format)
+        start_logging(settings.log_format)
         self._engine = EngineClient(stall_seconds=settings.stall_timeout)
         folder = await asyncio.to_thread(find_model, settings.model, settings.revision, settings.weights, log.info)
-        template = settings.chat_template.read_text(encoding="utf-8-sig") if settings.chat_template else None
+        template = read_text(settings.chat_template) if settings.chat_template else None
         service = Service(self._engine, settings.options(folder), [settings.model, *settings.alias], template)
         gc.freeze()
         await service.start(log.info)
@@ -59,9 +60,9 @@ class Replica:
         work.add_done_callback(lambda _: sent.put_nowait({}))
         try:
             while True:
-                batch = [await sent.get(), *(sent.get_nowait() for _ in range(sent.qsize()))]
-                yield [message for message in batch if message]
-                if not batch[-1]:
+                messages = [await sent.get(), *(sent.get_nowait() for _ in range(sent.qsize()))]
+                yield [message for message in messages if message]
+                if not messages[-1]:
                     return
         finally:
             left.set()

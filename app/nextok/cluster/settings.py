@@ -8,7 +8,7 @@ from pydantic import BaseModel, ByteSize, ConfigDict, Field
 
 from nextok.engine.client import STALL_SECONDS
 from nextok.logs import LogFormat
-from nextok.policy import Policy, read_keys
+from nextok.policy import Policy, read_keys, read_origins
 from nextok_model.checkpoint.download import DEFAULT_MODEL
 from nextok_model.errors import LoadError
 from nextok_model.options import DType, ModelOptions, Quantization
@@ -50,7 +50,8 @@ class Settings(BaseModel):
         keys = read_keys(os.environ.get("NEXTOK_API_KEY", "").split(), Path(file) if file else None)
         if bool(keys) == self.no_auth:
             raise LoadError("either set NEXTOK_API_KEY or NEXTOK_API_KEY_FILE, or give the argument no_auth")
-        return Policy(keys=keys, hosts=self.allowed_host, origins=self.allowed_origin, max_queue=self.max_queue)
+        origins = read_origins(self.allowed_origin)
+        return Policy(keys=keys, hosts=self.allowed_host, origins=origins, max_queue=self.max_queue)
 
     def options(self, folder: Path) -> ModelOptions:
         return ModelOptions(str(folder), **self.model_dump(include=set(ModelOptions.__dataclass_fields__)))

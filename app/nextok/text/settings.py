@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from nextok.text.tokenizer import Tokenizer
-from nextok_model.checkpoint.config import read_json
+from nextok_model.checkpoint.config import read_json, read_text
 
 _SAMPLING = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty")
 
@@ -48,4 +48,4 @@ class TextSettings:
         if isinstance(source, list):
             source = {entry["name"]: entry["template"] for entry in source}.get("default")
         file = folder / "chat_template.jinja"
-        self.chat_template: str | None = file.read_text(encoding="utf-8-sig") if file.exists() else source
+        self.chat_template: str | None = read_text(file) if file.exists() else source

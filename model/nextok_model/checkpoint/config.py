@@ -1,4 +1,4 @@
-"""A checkpoint's config.json, read with errors that name the setting."""
+"""A checkpoint's small files and its config.json, read with errors that name the file or the setting."""
 
 import json
 from pathlib import Path
@@ -8,6 +8,13 @@ from nextok_model.errors import LoadError
 from nextok_model.options import Pooling
 
 Setting = TypeVar("Setting", int, float, str, bool)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise LoadError(f"cannot read {path} as UTF-8 text: {error}") from None
 
 
 def read_json_value(path: Path) -> Any:
