@@ -1,4 +1,4 @@
-"""The one internal request. Every wire format and `LLM` translate into it; its names are OpenAI's and vLLM's."""
+"""What a call asks for. Every wire format and `LLM` translate into this; its names are OpenAI's and vLLM's."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -139,10 +139,8 @@ class Constraint(Shape):
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
-        if (
-            self.json_object + sum(x is not None for x in (self.json_schema, self.regex, self.choice, self.grammar))
-            != 1
-        ):
+        given = [kind is not None for kind in (self.json_schema, self.regex, self.choice, self.grammar)]
+        if sum([self.json_object, *given]) != 1:
             raise ValueError("give exactly one of json, json_object, regex, choice and grammar")
         return self
 

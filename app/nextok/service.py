@@ -1,4 +1,4 @@
-"""A served model: checks a request, turns it into tokens and hands it to the engine."""
+"""A served model: checks a call, turns it into tokens, and makes a request to the engine for each choice."""
 
 import asyncio
 import secrets
@@ -45,7 +45,7 @@ _JOBS: dict[Job, str] = {
 
 @dataclass(frozen=True)
 class _Plan:
-    """The part of a request that takes time to work out, and so is worked out off the event loop."""
+    """The part of a call that takes time to work out, and so is worked out off the event loop."""
 
     prompts: list[list[int]]
     grammar: str | None
@@ -192,7 +192,7 @@ class Service:
         return Generation(self.engine, self.metrics, choices, arrived)
 
     def _request(self, given: Parameters, logprobs: int | None, score_prompt: bool) -> Request:
-        """What all of a request's choices have in common."""
+        """What all of a call's requests have in common."""
         defaults = {name: value for name, value in self._defaults.items() if name not in given.model_fields_set}
         given = given.model_copy(update=defaults)
         self.check_tokens(given.logit_bias, "logit_bias")

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
 from nextok.admission import Admission
-from nextok.api import chat, completions, inspect, messages, page, reference, responses, status, tokens, vectors
+from nextok.api import chat, completions, inspect, messages, reference, responses, status, tokens, vectors, web
 from nextok.api.errors import handle_errors
 from nextok.api.gate import Gate
 from nextok.policy import Policy
@@ -20,7 +20,7 @@ def create_app(service: Service | None, policy: Policy | None = None) -> FastAPI
     app.state.service = service
     app.state.admission = Admission(policy.max_queue, len(policy.keys))
     app.state.draining = False
-    for module in (chat, completions, responses, messages, vectors, tokens, inspect, status, page, reference):
+    for module in (chat, completions, responses, messages, vectors, tokens, inspect, status, web, reference):
         app.include_router(module.router)
     app.include_router(status.monitoring)
     handle_errors(app)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from nextok.api.body import JsonRoute, Served
-from nextok.api.openai_common import CompletionsBody, CompletionsWriter, logprob_entries
+from nextok.api.openai_common import ChoicesBody, ChoicesWriter, logprob_entries
 from nextok.api.transport import Reply, new_id
 from nextok.errors import RequestError
 from nextok.events import Delta, Part
@@ -19,7 +19,7 @@ from nextok_model.step import MAX_TOP_LOGPROBS
 router = APIRouter(route_class=JsonRoute)
 
 
-class ChatBody(CompletionsBody, Conversation):
+class ChatBody(ChoicesBody, Conversation):
     max_completion_tokens: TokenCount | None = None
     logprobs: bool = False
     top_logprobs: int = Field(0, ge=0, le=MAX_TOP_LOGPROBS)
@@ -37,7 +37,7 @@ async def chat_completions(body: ChatBody, service: Served) -> Response:
     return Reply(generation, ChatWriter(service, body, generation), body.stream)
 
 
-class ChatWriter(CompletionsWriter):
+class ChatWriter(ChoicesWriter):
     def __init__(self, service: Service, body: ChatBody, generation: Generation) -> None:
         kind = "chat.completion.chunk" if body.stream else "chat.completion"
         super().__init__(service, body, generation, "chatcmpl-", kind)

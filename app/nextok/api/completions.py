@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from pydantic import Field, PlainValidator
 
 from nextok.api.body import JsonRoute, Served
-from nextok.api.openai_common import CompletionsBody, CompletionsWriter, floored
+from nextok.api.openai_common import ChoicesBody, ChoicesWriter, floored
 from nextok.api.transport import Reply
 from nextok.errors import RequestError
 from nextok.events import Delta, TokenLogprob
@@ -21,7 +21,7 @@ MAX_REPLIES = 2048  # prompts times n
 router = APIRouter(route_class=JsonRoute)
 
 
-class CompletionBody(CompletionsBody):
+class CompletionBody(ChoicesBody):
     prompt: Annotated[
         list[Prompt], PlainValidator(prompt_list, json_schema_input_type=str | list[str] | list[int] | list[list[int]])
     ]
@@ -44,7 +44,7 @@ async def completions(body: CompletionBody, service: Served) -> Response:
         score_prompt=body.echo and body.logprobs is not None,
         add_special_tokens=body.add_special_tokens,
     )
-    return Reply(generation, TextWriter(service, body, generation), body.stream)
+    return Reply(generation, CompletionWriter(service, body, generation), body.stream)
 
 
 class _Offsets:
@@ -60,7 +60,7 @@ class _Offsets:
         return start
 
 
-class TextWriter(CompletionsWriter):
+class CompletionWriter(ChoicesWriter):
     def __init__(self, service: Service, body: CompletionBody, generation: Generation) -> None:
         super().__init__(service, body, generation, "cmpl-", "text_completion")
         self._tokenizer = service.tokenizer
@@ -115,8 +115,6 @@ class TextWriter(CompletionsWriter):
         if entry.logprob is None:
             return None
         alternatives: dict[str, float] = {}
-        for token, logprob in [*entry.top, (entry.token, entry.logprob)]:
-            alternatives.setdefault(
-                self._tokenizer.spelling(token), floored(logprob)
-            )  # of two with one spelling, the better
+        for token, logprob in [*entry.top, (entry.token, entry.logprob)]:  # of two with one spelling, the better stays
+            alternatives.setdefault(self._tokenizer.spelling(token), floored(logprob))
         return alternatives

@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BeforeValidator, Field
 
-from nextok.api.body import GenerationBody, JsonRoute, OutputFormat, Served
+from nextok.api.body import JsonRoute, Served
 from nextok.api.errors import anthropic_error, describe
+from nextok.api.fields import GenerationBody, OutputFormat
 from nextok.api.transport import Reply, event_frame, json_response, new_id
 from nextok.errors import RequestError
 from nextok.events import Delta, Kind
@@ -27,6 +28,7 @@ from nextok.request import (
     Text,
     Tool,
     ToolCall,
+    ToolChoice,
     ToolName,
     ToolResult,
     arguments_of,
@@ -81,6 +83,11 @@ class ToolSelection(Shape):
     name: str = ""
     disable_parallel_tool_use: bool = False
 
+    def translated(self) -> ToolChoice:
+        if self.type == "tool":
+            return NamedTool(name=self.name)
+        return "required" if self.type == "any" else self.type
+
 
 class ThinkingSetting(Shape):
     type: str = "disabled"
@@ -118,13 +125,7 @@ class MessagesBody(GenerationBody):
                 for tool in self.tools
                 if tool.type == "custom"  # the others run on Anthropic's servers, or have schemas that only it knows
             ],
-            tool_choice=(
-                NamedTool(name=choice.name)
-                if choice.type == "tool"
-                else "required"
-                if choice.type == "any"
-                else choice.type
-            ),
+            tool_choice=choice.translated(),
             parallel_tool_calls=not choice.disable_parallel_tool_use,
             reasoning_effort=self.output_config.effort,
             chat_template_kwargs={"enable_thinking": self.thinking.type != "disabled"} | self.chat_template_kwargs,

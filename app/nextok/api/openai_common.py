@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
-from nextok.api.body import GenerationBody, OutputFormat
 from nextok.api.errors import describe, openai_error
+from nextok.api.fields import GenerationBody, OutputFormat
 from nextok.api.transport import data_frame, new_id, to_json
 from nextok.events import TokenLogprob
 from nextok.generation import Generation
@@ -19,15 +19,15 @@ class StreamOptions(Shape):
     continuous_usage_stats: bool = False
 
 
-class CompletionsBody(GenerationBody):
+class ChoicesBody(GenerationBody):
     stream_options: StreamOptions = StreamOptions()
     response_format: OutputFormat | None = None
 
 
-class CompletionsWriter:
+class ChoicesWriter:
     """The envelope around the choices of a chat or text completion."""
 
-    def __init__(self, service: Service, body: CompletionsBody, generation: Generation, prefix: str, kind: str) -> None:
+    def __init__(self, service: Service, body: ChoicesBody, generation: Generation, prefix: str, kind: str) -> None:
         self._generation = generation
         self._options = body.stream_options
         self._header = {

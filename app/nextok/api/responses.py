@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BeforeValidator, Field, ValidationError
 
-from nextok.api.body import GenerationBody, JsonRoute, OutputFormat, Served
+from nextok.api.body import JsonRoute, Served
+from nextok.api.fields import GenerationBody, OutputFormat
 from nextok.api.response_events import CalledAs, ResponseWriter
 from nextok.api.transport import Reply
 from nextok.errors import RequestError

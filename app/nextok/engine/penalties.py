@@ -9,8 +9,6 @@ from nextok_model.step import Edits
 
 # Finite, so that a stop id is still chosen when a grammar allows nothing else.
 _BANNED = -1e30
-# Any stronger penalty has the same effect, and would overflow float32.
-_STRONGEST = 1e6
 
 
 def _penalised(request: Request) -> bool:
@@ -23,7 +21,6 @@ class Penalties:
     def __init__(self, request: Request) -> None:
         self._request = request
         self.need_tokens = _penalised(request)
-        self._repetition = min(max(request.repetition_penalty, 1 / _STRONGEST), _STRONGEST)
         self._counts: Counter[int] = Counter()
         self._seen = set(request.prompt) if request.repetition_penalty != 1 else set()
         self._rows: dict[int, int] = {}
@@ -58,4 +55,4 @@ class Penalties:
         request, count = self._request, self._counts[token]
         shift = request.logit_bias.get(token, 0) - request.frequency_penalty * count
         shift -= request.presence_penalty * (count > 0)
-        self._table[row] = token, self._repetition if count or token in self._seen else 1, shift
+        self._table[row] = token, request.repetition_penalty if count or token in self._seen else 1, shift

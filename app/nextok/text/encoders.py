@@ -38,14 +38,14 @@ def any_of(words: Iterable[str]) -> re.Pattern[str]:
     return re.compile(f"({branches(ordered)})" if ordered else "((?!))")
 
 
-def steps(component: dict[str, Any] | None) -> list[dict[str, Any]]:
+def flattened(component: dict[str, Any] | None) -> list[dict[str, Any]]:
     """A pre-tokenizer, post-processor or decoder of tokenizer.json as a flat list."""
     if component is None:
         return []
     if component["type"] != "Sequence":
         return [component]
     children = component.get("pretokenizers") or component.get("processors") or component.get("decoders") or []
-    return [step for child in children for step in steps(child)]
+    return [part for child in children for part in flattened(child)]
 
 
 class BytePairEncoder:
@@ -57,16 +57,16 @@ class BytePairEncoder:
 
     @classmethod
     def if_equivalent(cls, spec: dict[str, Any], pieces: list[bytes]) -> "BytePairEncoder | None":
-        model, added, splitters = spec["model"], spec["added_tokens"], steps(spec.get("pre_tokenizer"))
-        pattern = _PATTERNS.get(tuple(step["type"] for step in splitters))
+        model, added, splitters = spec["model"], spec["added_tokens"], flattened(spec.get("pre_tokenizer"))
+        pattern = _PATTERNS.get(tuple(part["type"] for part in splitters))
         if (
             pattern is None
             or spec.get("normalizer")
             or "merges" not in model
             or any(model.get(name) for name in ("dropout", "unk_token", "byte_fallback", "continuing_subword_prefix"))
             or model.get("end_of_word_suffix")
-            or any(step.get("add_prefix_space") or not step.get("use_regex", True) for step in splitters)
-            or not all(step.get("individual_digits", True) for step in splitters)
+            or any(part.get("add_prefix_space") or not part.get("use_regex", True) for part in splitters)
+            or not all(part.get("individual_digits", True) for part in splitters)
             or any(
                 not token["special"] or token["lstrip"] or token["rstrip"] or token["single_word"] for token in added
             )

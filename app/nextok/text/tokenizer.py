@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nextok.errors import RequestError
-from nextok.text.encoders import BytePairEncoder, PipelineEncoder, Runs, any_of, steps
+from nextok.text.encoders import BytePairEncoder, PipelineEncoder, Runs, any_of, flattened
 from nextok.text.markup import MARK_TOKENS
 from nextok_model.checkpoint.config import read_json
 from nextok_model.errors import LoadError
@@ -39,9 +39,9 @@ class Tokenizer:
         self._general = PipelineEncoder(path)
         self._control_pattern = any_of(self.control)
         self._adds_space = any(
-            step["type"] in ("Strip", "WordPiece")
-            or (step["type"] == "Metaspace" and step.get("prepend_scheme") != "never")
-            for step in steps(spec["decoder"])
+            part["type"] in ("Strip", "WordPiece")
+            or (part["type"] == "Metaspace" and part.get("prepend_scheme") != "never")
+            for part in flattened(spec["decoder"])
         )
         self.size = len(self.pieces)
         self.longest_piece = max(map(len, self.pieces))
@@ -119,7 +119,7 @@ def _pieces(spec: dict[str, Any]) -> list[bytes]:
         vocabulary = {spelling: token for token, (spelling, _) in enumerate(vocabulary)}
     spellings = {token: spelling for spelling, token in vocabulary.items()}
     added = {token["id"]: token["content"] for token in spec["added_tokens"]}
-    decoders = {step["type"] for step in steps(spec["decoder"])}
+    decoders = {part["type"] for part in flattened(spec["decoder"])}
     if decoders == {"ByteLevel"}:
         literal, to_bytes = added, _byte_level_bytes
     elif decoders and decoders <= _SENTENCEPIECE_DECODERS:
@@ -152,13 +152,13 @@ def _wordpiece_bytes(spelling: str) -> bytes:
 def _added_around(spec: dict[str, Any]) -> tuple[list[int], list[int]]:
     before: list[int] = []
     after: list[int] = []
-    for step in steps(spec.get("post_processor")):
-        if "cls" in step:  # BERT's and RoBERTa's own post-processors
-            return [step["cls"][1]], [step["sep"][1]]
+    for part in flattened(spec.get("post_processor")):
+        if "cls" in part:  # BERT's and RoBERTa's own post-processors
+            return [part["cls"][1]], [part["sep"][1]]
         side = before
-        for item in step.get("single", []):
+        for item in part.get("single", []):
             if "Sequence" in item:
                 side = after
             else:
-                side.extend(step["special_tokens"][item["SpecialToken"]["id"]]["ids"])
+                side.extend(part["special_tokens"][item["SpecialToken"]["id"]]["ids"])
     return before, after

@@ -26,9 +26,8 @@ def gpt2(config: Config, weights: Weights) -> Model:
 
     def dense(name: str, inputs: int, outputs: int) -> tuple[Weight, Weight]:
         """GPT-2 stores its matrices as [inputs, outputs]."""
-        return weights.take(f"{name}.weight", inputs, outputs).rearranged(torch.t), weights.take(
-            f"{name}.bias", outputs
-        )
+        matrix = weights.take(f"{name}.weight", inputs, outputs).rearranged(torch.t)
+        return matrix, weights.take(f"{name}.bias", outputs)
 
     def attend(x: Value, name: str) -> Value:
         matrices, biases = (part.split(width, width, width) for part in dense(f"{name}.c_attn", width, 3 * width))
