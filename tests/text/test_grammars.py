@@ -4,10 +4,13 @@ import pytest
 
 from nextok.engine.grammar import Grammars
 from nextok.errors import RequestError
+from nextok.events import Delta
 from nextok.request import Function
+from nextok.text import schemas, time_limit
 from nextok.text.grammars import reply_grammar
 from nextok.text.layout import Layout
 from nextok.text.markup import GEMMA, HERMES, QWEN_XML
+from nextok.text.parser import Parser
 from nextok.text.tokenizer import Tokenizer
 from tests.schemas import record
 
@@ -64,3 +67,21 @@ def test_any_character_can_be_a_constant(allows):
 def test_an_infinite_bound_is_refused(format, schema):
     with pytest.raises(RequestError, match="tools"):
         grammar(format, schema)
+
+
+def test_reading_a_call_does_no_work_on_its_schema(monkeypatch):
+    function = Function(name="f", parameters=record(x={"anyOf": [{"type": "integer"}, {"type": "null"}]}))
+    layout = Layout(tool_format=QWEN_XML, functions={"f": function})
+    reply_grammar(None, layout)
+    monkeypatch.delattr(schemas, "_options")
+    parts = Parser(layout).feed(f"{QWEN_XML.head}f{QWEN_XML.middle}{STRINGS[QWEN_XML] % 12}")
+    assert Delta(0, parts).calls == [("f", '{"x": 12}')]
+
+
+def test_a_costly_part_that_only_the_parser_reads_is_refused_too(monkeypatch):
+    monkeypatch.setattr(time_limit, "MAX_SECONDS", 0.1)
+    endless = {"allOf": [*[{"anyOf": [{}, {}]}] * 40, False]}
+    shapes = [record(x={"type": "null"}), record(y={"type": "null"}) | {"additionalProperties": endless}]
+    layout = Layout(tool_format=QWEN_XML, functions={"f": Function(name="f", parameters={"anyOf": shapes})})
+    with pytest.raises(RequestError, match="took more than"):
+        reply_grammar(None, layout)

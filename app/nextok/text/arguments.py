@@ -4,16 +4,18 @@ import json
 
 import msgspec
 
-from nextok.text.markup import GEMMA_QUOTE, XML_END, XML_KEY, XML_VALUE, XML_VALUE_END, Syntax
+from nextok.text.layout import Layout
+from nextok.text.markup import GEMMA_QUOTE, XML_END, XML_KEY, XML_VALUE, XML_VALUE_END
 from nextok.text.reader import Reader, Reading, Sink
-from nextok.text.schemas import Schema, members, options, other_members, type_of
+from nextok.text.schemas import MemberTypes, type_of
 
 PYTHON_LITERALS = {"True": "true", "False": "false", "None": "null"}  # how some XML templates spell these
 
 
-def read_arguments(syntax: Syntax, schema: Schema, reader: Reader, emit: Sink) -> Reading[None]:
+def read_arguments(layout: Layout, function: str, reader: Reader, emit: Sink) -> Reading[None]:
+    syntax = layout.tool_format and layout.tool_format.arguments
     if syntax == "xml":
-        return _xml(schema, reader, emit)
+        return _xml(layout.member_types[function], reader, emit)
     return _gemma(reader, emit) if syntax == "gemma" else _json(reader, emit)
 
 
@@ -30,20 +32,15 @@ def _json(reader: Reader, emit: Sink) -> Reading[None]:
             return
 
 
-def _xml(schema: Schema, reader: Reader, emit: Sink) -> Reading[None]:
-    """Strings are written raw and other values as JSON, so only the schema can tell "12" from 12."""
+def _xml(member_types: MemberTypes, reader: Reader, emit: Sink) -> Reading[None]:
+    """Strings are written raw, and other values as JSON."""
     emit("{")
     separator = ""
     while (yield from reader.collect(XML_KEY, XML_END))[1] == XML_KEY:
         key, _ = yield from reader.collect(XML_VALUE)
         emit(f"{separator}{_quoted(key)}: ")
         separator = ", "
-        types = {
-            option["type"].replace("integer", "number")
-            for shape in options(schema, schema)
-            for option in options(members(shape).get(key, other_members(shape)), schema)
-        }
-        if types == {"string"}:
+        if (types := member_types.of(key)) == {"string"}:
             yield from _raw_string(reader, XML_VALUE_END, emit)
         else:
             text, _ = yield from reader.collect(XML_VALUE_END)

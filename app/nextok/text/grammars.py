@@ -41,6 +41,7 @@ def reply_grammar(constraint: Constraint | None, layout: Layout | None) -> str |
         with time_limit("turning the schemas into a grammar", "tools"):
             functions = {name: _enforceable(function) for name, function in layout.functions.items()}
             lark = _reply(replace(layout, functions=functions))
+            _ = layout.member_types  # now, since the parser runs on the event loop and has no time limit
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise RequestError(f"a schema is malformed or not supported: {error}", "tools") from None
     return _checked([{"lark_grammar": lark}, *grammars], "tools")

@@ -1,9 +1,11 @@
 """What a reply may hold. Its grammar and its parser are both made from this, and so always agree."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from nextok.request import Function
 from nextok.text.markup import Thinking, ToolFormat
+from nextok.text.schemas import MemberTypes
 
 
 @dataclass(frozen=True)
@@ -17,3 +19,9 @@ class Layout:
     must_call: bool = False
     parallel: bool = True
     constrained: bool = False  # the answer follows a grammar, so a reply is either the answer or calls
+
+    @cached_property
+    def member_types(self) -> dict[str, MemberTypes]:
+        """By function, for XML: it writes strings raw, so only the schema can tell "12" from 12."""
+        xml = self.tool_format and self.tool_format.arguments == "xml"
+        return {name: MemberTypes(function.parameters) for name, function in self.functions.items() if xml}

@@ -72,8 +72,7 @@ class Parser:
         while True:
             name, _ = yield from reader.collect(format.middle)
             self._emit("call", name)
-            schema = self._layout.functions[name].parameters
-            yield from read_arguments(format.arguments, schema, reader, partial(self._emit, "arguments"))
+            yield from read_arguments(self._layout, name, reader, partial(self._emit, "arguments"))
             if format.rejoin is None:
                 return
             yield from reader.collect(format.rejoin)

@@ -59,6 +59,22 @@ def other_members(schema: Schema) -> Schema | bool:
     return other or other == {}
 
 
+class MemberTypes:
+    """The JSON types that an object's members may have."""
+
+    def __init__(self, schema: Schema) -> None:
+        def types(member: Schema | bool) -> set[str]:
+            return {option["type"].replace("integer", "number") for option in options(member, schema)}
+
+        self._shapes = [
+            ({name: types(member) for name, member in members(shape).items()}, types(other_members(shape)))
+            for shape in options(schema, schema)
+        ]
+
+    def of(self, name: str) -> set[str]:
+        return {kind for named, other in self._shapes for kind in named.get(name, other)}
+
+
 def _both(first: Schema | bool, second: Schema) -> Schema:
     if isinstance(first, bool):
         return second if first else {"enum": []}
