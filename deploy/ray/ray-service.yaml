@@ -19,7 +19,7 @@ spec:
           metrics_host: 0.0.0.0
           metrics_port: 9400
   rayClusterConfig:
-    rayVersion: 2.60.0
+    rayVersion: 2.61.0
     enableInTreeAutoscaling: true
     headGroupSpec:
       rayStartParams:
