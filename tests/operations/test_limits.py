@@ -44,6 +44,12 @@ def wide_schema(count):
     return {"type": "object", "properties": {f"p{number}": {"type": "integer"} for number in range(count)}}
 
 
+def record_schema(count):
+    """Every property is required, since llguidance cannot follow a choice among 500 optional ones."""
+    schema = wide_schema(count)
+    return schema | {"required": [*schema["properties"]]}
+
+
 PAST = {
     "values": (TEXT, {"prompt": [1] * 2_000_001}, 413, "2000000 values"),
     "lists": (TEXT, {"prompt": "a", "hint": [[]] * 500_000}, 413, "500000 strings"),
@@ -156,7 +162,7 @@ GROWING = {  # the usual size is 1
         {"messages": [{"role": "user", "content": "word " * 60}] * 1000 * size},
     ),
     "tools": lambda size: (CHAT, {"messages": HELLO, "tools": tools(100 * size), "max_tokens": 1}),
-    "schema": lambda size: (TEXT, completion(max_tokens=1, structured_outputs={"json": wide_schema(20 * size)})),
+    "schema": lambda size: (TEXT, completion(max_tokens=1, structured_outputs={"json": record_schema(200 * size)})),
     "stop strings": lambda size: (
         TEXT,
         completion(max_tokens=200 * size, logit_bias={81: 100}, stop=["ab" * 512] * 63 + ["a" * 1023 + "b"]),
