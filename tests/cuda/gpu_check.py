@@ -21,7 +21,7 @@ def main(names):
     started = time.monotonic()
 
     from nextok_model.backends.cuda import unsupported
-    from tests.cuda.gpu_jobs import CHECKS, TIMINGS, UNTIMED
+    from tests.cuda.gpu_jobs import CHECKS, GROUPS, TIMINGS, share_card
 
     jobs = CHECKS | TIMINGS
     if reason := unsupported():
@@ -29,11 +29,12 @@ def main(names):
     if unknown := set(names) - set(jobs):
         sys.exit(f"no job is called {min(unknown)!r}; these are: {', '.join(jobs)}")
     if len(names) == 1:
+        share_card()
         sys.exit(0 if jobs[names[0]]() else 1)
 
     def run(name):
         begun = time.monotonic() - started
-        command, limit = [sys.executable, "-u", __file__, name], min(max(_SECONDS - begun, 0), 150)
+        command, limit = [sys.executable, "-u", __file__, name], min(max(_SECONDS - begun, 0), 240)
         try:
             job = subprocess.run(command, timeout=limit, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
             output, passed = job.stdout, job.returncode == 0
@@ -42,11 +43,11 @@ def main(names):
         print(f"\n== {name}, from {begun:.0f} s\n{output.decode(errors='replace')}", end="", flush=True)
         return passed
 
-    names = names or list(jobs)
-    untimed = [name for name in names if name in UNTIMED]
-    with ThreadPoolExecutor(len(UNTIMED)) as pool:  # these spend most of their time compiling, so they run together
-        passed = dict(zip(untimed, pool.map(run, untimed), strict=True))
-    passed |= {name: run(name) for name in names if name not in UNTIMED}
+    names, passed = names or list(jobs), {}
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        for group in GROUPS:
+            chosen = [name for name in group if name in names]
+            passed |= zip(chosen, pool.map(run, chosen), strict=True)
     failed = [name for name in names if name in CHECKS and not passed[name]]
     sys.exit(f"\nFAILED: {', '.join(failed)}" if failed else print("\nEvery check passed."))
 

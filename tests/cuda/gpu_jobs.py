@@ -1,5 +1,8 @@
 """What `gpu_check.py` runs. A job prints its findings, and returns whether they are acceptable."""
 
+import fcntl
+import gc
+import os
 import time
 from functools import partial
 
@@ -18,10 +21,21 @@ from nextok_model.runner import Runner
 from nextok_model.step import Sampling
 from tests.cuda.draws import awkward_logits, disagreements, varied_draws
 from tests.cuda.shapes import BERT, GEMMA4, GPT2, LLAMA_1B, LLAMA_8B, QWEN3_5, RERANKER, RandomWeights, random_model
+from tests.cuda.timeline import print_profile
 from tests.engine.driver import Driver
 
 # Users, and each one's tokens in and out.
 ONE_USER, MANY_USERS = (1, 128, 256), (512, 128, 128)
+_LOCK = os.open(__file__, os.O_RDONLY)
+
+
+def share_card():
+    fcntl.flock(_LOCK, fcntl.LOCK_SH)
+
+
+def take_card():
+    """Wait until every other job has ended or is waiting here too, and keep those waiting until this one ends."""
+    fcntl.flock(_LOCK, fcntl.LOCK_EX)
 
 
 class Reporting(CudaBackend):
@@ -68,7 +82,7 @@ def check_model(settings, targets=None, **options):
 
     if options.get("quantize") == "fp8" and Card.current().capability < 89:
         return verdict("fp8", True, "skipped, since this card lacks it")
-    model, runner = load(settings, cache_memory=Card.current().free_memory() // 5 if targets else 2**31, **options)
+    model, runner = load(settings, cache_memory=(21 if MANY_USERS in (targets or ()) else 2) * 2**30, **options)
     results = [started_well(runner)]
     ours, plain = divergences(model, runner, prompts(1, 600)[0])
     results.append(verdict("accuracy", ours <= 1.5 * plain, f"KL {ours:.2g}; plain torch rounding alike {plain:.2g}"))
@@ -84,6 +98,7 @@ def check_model(settings, targets=None, **options):
 
         speed, limit = users * new / median_seconds(serve), speed_limit(model, options.get("quantize"), workload)
         print(f"     {describe(workload)}: {speed:,.0f} tokens/s; limit {limit:,.0f}; H100 target {target:,}")
+        print_profile(partial(serve, 9))
     return all(results)
 
 
@@ -110,15 +125,19 @@ def describe(workload):
 
 
 def median_seconds(run, times=3):
-    """After one run to warm up. `run` is given a new seed each time."""
+    """After one run to warm up, with the card to itself. `run` is given a new seed each time."""
+    run(0)
+    take_card()
+    gc.freeze()  # as a server does once it has loaded
     seconds = []
-    for seed in range(times + 1):
+    for seed in range(1, times + 1):
         torch.cuda.synchronize()
         started = time.perf_counter()
         run(seed)
         torch.cuda.synchronize()
         seconds.append(time.perf_counter() - started)
-    return np.median(seconds[1:])
+    gc.unfreeze()
+    return np.median(seconds)
 
 
 def bytes_per_second():
@@ -199,7 +218,7 @@ def time_transformers(settings, workload):
 
 # The vocabulary is cut so that these fit on the card together.
 _QWEN, _GEMMA = (settings | {"vocab_size": 50304} for settings in (QWEN3_5, GEMMA4))
-UNTIMED = {
+_UNTIMED = {
     "sampler": check_sampler,
     "gpt2-float16": partial(check_model, GPT2, dtype="float16"),
     "qwen3.5": partial(check_model, _QWEN),
@@ -209,7 +228,7 @@ UNTIMED = {
     "embedder": partial(check_encoder, BERT),
     "reranker": partial(check_encoder, RERANKER),
 }
-CHECKS = UNTIMED | {
+CHECKS = _UNTIMED | {
     "1b": partial(check_model, LLAMA_1B, {ONE_USER: 900}),
     "1b-int8": partial(check_model, LLAMA_1B, {ONE_USER: 1300}, quantize="int8"),
     "8b": partial(check_model, LLAMA_8B, {ONE_USER: 170, MANY_USERS: 16000}),
@@ -222,3 +241,11 @@ TIMINGS = {
     "transformers-8b-many": partial(time_transformers, LLAMA_8B, MANY_USERS),
     "transformers-8b": partial(time_transformers, LLAMA_8B, ONE_USER),
 }
+# The jobs of a group fit on the card together. They load and compile at once, and take turns to be timed.
+GROUPS = [
+    [*_UNTIMED, "card", "1b", "1b-int8", "transformers-1b"],
+    ["8b", "transformers-8b"],
+    ["8b-fp8"],
+    ["transformers-8b-many"],
+    ["ready"],
+]

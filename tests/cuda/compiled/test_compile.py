@@ -25,16 +25,12 @@ def launches_of(program, buckets):
 
 def compile_all(card, launches):
     """Returns each distinct kernel with a launch of it, having checked what must hold for all."""
-
-    def signature(launch):
-        return launch.kernel, *(getattr(value, "dtype", value) for value in launch.arguments.values())
-
     for launch in launches:
         # Triton would compile again, in the middle of serving, for another alignment or another integer.
         for parameter in launch.kernel.params:
             value = launch.arguments[parameter.name]
             assert parameter.is_constexpr or value is None or value.storage_offset() * value.itemsize % 16 == 0
-    distinct = list({signature(launch): launch for launch in launches}.values())
+    distinct = list({launch.signature: launch for launch in launches}.values())
     kernels = [compile_launch(card, launch) for launch in distinct]
     for kernel, launch in zip(kernels, distinct, strict=True):
         assert kernel.metadata.shared <= card.shared_memory, kernel.name

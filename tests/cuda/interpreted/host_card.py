@@ -31,6 +31,9 @@ class HostCard(Card):
     def fence(self):
         return lambda: None
 
+    def compile(self, launches):
+        pass
+
     def capture(self, launches):
         return lambda: [launch() for launch in launches]
 

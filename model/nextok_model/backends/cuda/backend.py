@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from operator import mul
 
 import torch
@@ -49,9 +50,12 @@ class CudaBackend:
             self._program = program = Program(setup, card, self._dtype, self.max_rows, self._sampler.results)
             self.cache_bytes = program.caches.unit_bytes
             setup.note("preparing the GPU kernels; the first start with a model compiles them")
+            layers = {size: program.launches(size, drawn=False) for size in _buckets(self.max_rows)}
+            heads = {size: program.launches(size, drawn=True) for size in _buckets(setup.max_draws)}
+            card.compile(chain(*layers.values(), *heads.values()))
             # The batch on the card is still empty, so the launches do nothing while they are captured.
-            self._layers = {size: card.capture(program.launches(size, False)) for size in _buckets(self.max_rows)}
-            self._heads = {size: card.capture(program.launches(size, True)) for size in _buckets(setup.max_draws)}
+            self._layers = {size: card.capture(launches) for size, launches in layers.items()}
+            self._heads = {size: card.capture(launches) for size, launches in heads.items()}
             if fault := self._find_fault():
                 raise LoadError(f"the GPU kernels failed their start-up check: {fault}; use --backend reference")
         program.caches.tensors.clear()

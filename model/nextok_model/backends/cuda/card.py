@@ -1,14 +1,17 @@
 """The GPU as the back end sees it. Every call to CUDA's runtime is here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 import triton.language as tl
 from torch import Tensor
-from triton import jit
+from triton import AsyncCompileMode, jit
 from triton.language.extra.cuda import gdc_launch_dependents, gdc_wait
+
+_COMPILERS = 8  # threads; more would only wait for the parts of Triton that are Python
 
 
 class Launch:
@@ -21,6 +24,11 @@ class Launch:
 
     def __call__(self) -> None:
         self.kernel[self.grid](**self.arguments)
+
+    @property
+    def signature(self) -> Hashable:
+        """Equal for launches of one compiled kernel."""
+        return self.kernel, *(getattr(value, "dtype", value) for value in self.arguments.values())
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,12 @@ class Card:
         event = torch.cuda.Event()
         event.record()
         return event.synchronize
+
+    def compile(self, launches: Iterable[Launch]) -> None:
+        """Several at a time, where their first runs would compile them one by one."""
+        with ThreadPoolExecutor(_COMPILERS) as pool, AsyncCompileMode(pool):
+            for launch in {launch.signature: launch for launch in launches}.values():
+                launch.kernel.warmup(grid=launch.grid, **launch.arguments)
 
     def capture(self, launches: list[Launch]) -> Callable[[], None]:
         """The launches as one graph. They also run once, since a kernel cannot be loaded during a capture."""
