@@ -58,7 +58,7 @@ class Cluster(Server):
 
     def ready(self):
         assert self.process.poll() is None
-        return self.logged("All running") and httpx.get(f"{self.url}/health").status_code == 200
+        return self.logged("All running") and self.http.get("/health").status_code == 200
 
 
 @contextmanager

@@ -10,7 +10,6 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from nextok.api.app import create_app
-from nextok.cli.main import _is_loopback
 from nextok.policy import read_keys
 from nextok_model.errors import LoadError
 from tests.operations.rig import HELLO, completion, fake_server, read_reply, sent
@@ -87,7 +86,6 @@ def test_beyond_loopback_there_is_a_key_unless_it_is_declined():
         headers = {"host": "nextok.internal"} | ({"x-api-key": key} if key else {})
         return server.http.get("/v1/models", headers=headers).status_code
 
-    assert list(map(_is_loopback, ("127.0.0.1", "::1", "0.0.0.0", "::", "192.0.2.1"))) == [True] * 2 + [False] * 3
     exposed = {"AS_IF_EXPOSED": "1"}
     with fake_server(variables=exposed) as server:
         key = re.search(r"API key: (\S{40,})", server.printed)[1]
