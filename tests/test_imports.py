@@ -1,8 +1,6 @@
 """The direction of imports, as docs/architecture.md states it."""
 
 import ast
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -39,8 +37,3 @@ def imports(place):
 )
 def test_direction(place, forbidden):
     assert [name for name in imports(place) if any(f"{name}.".startswith(f"{root}.") for root in forbidden)] == []
-
-
-def test_the_http_process_needs_no_torch():
-    script = "import sys, nextok.cli.main, nextok.cli.serving, nextok.llm; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

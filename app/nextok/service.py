@@ -67,6 +67,8 @@ class Service:
         self.tokenizer = Tokenizer(Path(options.folder))
         self.settings = TextSettings(Path(options.folder), self.tokenizer)
         self._options = replace(options, vocabulary=self.tokenizer.size)
+        if chat_template is not None and not chat_template.strip():
+            raise LoadError("the chat template that was given is empty")
         source = chat_template or self.settings.chat_template
         self.chat_format = (
             ChatFormat(ChatTemplate(source, self.tokenizer, self.settings.named_tokens)) if source else None

@@ -1,12 +1,8 @@
 """A loaded model: spans in, tokens out, on whichever back end serves."""
 
-import hashlib
-import json
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -14,12 +10,9 @@ from nextok_model import ops
 from nextok_model.backends import Backend, Setup
 from nextok_model.backends.choose import choose_backend
 from nextok_model.batch import Batch, Draws
-from nextok_model.checkpoint.config import Config, read_json
-from nextok_model.checkpoint.embedding import EmbeddingRecipe
-from nextok_model.checkpoint.weights import Weights
 from nextok_model.errors import LoadError
-from nextok_model.families import record
 from nextok_model.options import ModelInfo, ModelOptions
+from nextok_model.recording import fingerprint, input_vocabulary, read_model, relative_work, without_idle_windows
 from nextok_model.sizing import size_caches
 from nextok_model.step import Inspection, Logprob, Span, StepResult
 
@@ -41,7 +34,7 @@ class Runner:
             raise LoadError(f"--max-model-len is {options.max_model_len}, but the model's context is {model.context}")
         whole = any(isinstance(value, ops.Drawn) and value.pooling != "last" for value in ops.in_order(model.logits))
         context = options.max_model_len or (min(model.context, _LONGEST_WHOLE) if whole else model.context)
-        logits = ops.only_drawn(_without_idle_windows(model.logits, context))
+        logits = ops.only_drawn(without_idle_windows(model.logits, context))
         self._attentions = [value for value in ops.in_order(logits) if isinstance(value, ops.Attention)]
         window = max(layer.window or 0 for layer in self._attentions)
         generates = model.task == "generate"
@@ -56,14 +49,14 @@ class Runner:
         )
         backend.allocate(units)
         self._sampled = sampled
-        position_work, draw_work = _relative_work(logits, generates)
+        position_work, draw_work = relative_work(logits, generates)
         self.info = ModelInfo(
             device=backend.device,
             backend=backend.name,
             precision=backend.precision,
-            fingerprint=_fingerprint(model, backend),
+            fingerprint=fingerprint(model, backend),
             context=context,
-            vocabulary=sampled if generates else _input_vocabulary(logits),
+            vocabulary=sampled if generates else input_vocabulary(logits),
             pages=units.pages,
             page_size=backend.page_size,
             max_sequences=options.max_num_seqs,
@@ -101,7 +94,7 @@ class Runner:
             if batch.inspect:
                 result.inspection = self._inspect(spans[-1])
             if self.info.task != "generate":
-                result.vectors = [row.tobytes() for row in self.backend.logits.float().cpu().numpy()]
+                result.vectors = list(map(_to_bytes, self.backend.logits))
             return result
 
         return wait
@@ -118,52 +111,5 @@ class Runner:
         return Inspection(_to_bytes(self.backend.logits[-1, : self.info.vocabulary]), weights)
 
 
-def read_model(folder: Path, served: int | None = None) -> ops.Model:
-    """`served` is the context that the operator asked for, if any."""
-    recipe = EmbeddingRecipe.read(folder)
-    config = Config(read_json(folder / "config.json"), recipe.pooling, served)
-    model = record(config, Weights.open(folder, config))
-    return model if served else replace(model, context=min(model.context, recipe.context or model.context))
-
-
 def _to_bytes(tensor: torch.Tensor) -> bytes:
     return tensor.float().cpu().numpy().tobytes()
-
-
-def _without_idle_windows(logits: ops.Value, context: int) -> ops.Value:
-    """A window as long as the context hides nothing, and needs no cache of its own."""
-
-    def unwindow(value: ops.Value) -> dict[str, Any]:
-        return {"window": None} if isinstance(value, ops.Attention) and (value.window or 0) >= context else {}
-
-    return ops.rewrite(logits, unwindow)
-
-
-def _input_vocabulary(logits: ops.Value) -> int:
-    tables = (value for value in ops.in_order(logits) if isinstance(value, ops.Embed) and value.by == "token")
-    return min(embed.table.shape[0] for embed in tables)
-
-
-def _relative_work(logits: ops.Value, generates: bool) -> tuple[float, float]:
-    """Multiplications for attending to one position, and for one row of logits, over those for one token."""
-    values = ops.in_order(logits)
-    products = [value.width * value.x.width for value in values if isinstance(value, ops.Linear)]
-    draw = products.pop() if generates else 0
-    products += [3 * value.chosen * math.prod(value.ups[0].shape) for value in values if isinstance(value, ops.Experts)]
-    position = sum(2 * value.width for value in values if isinstance(value, ops.Attention) and not value.window)
-    return position / sum(products), draw / sum(products)
-
-
-def _fingerprint(model: ops.Model, backend: Backend) -> str:
-    """Covers this package's source, the back end, the model's structure and a sample of its matrices."""
-    digest = hashlib.sha256(json.dumps([backend.name, backend.precision, backend.processor]).encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
-    values = ops.in_order(model.logits)
-    for value in values:
-        settings = [field for field in vars(value).values() if isinstance(field, int | float | str | ops.Rotary)]
-        digest.update(repr(settings).encode())
-    linears = [value for value in values if isinstance(value, ops.Linear)]
-    for linear in linears[len(linears) // 2 :][:16]:  # enough to have one of each kind, whichever were fine-tuned
-        digest.update(_to_bytes(linear.weight.read()[0]))
-    return f"fp_{digest.hexdigest()[:16]}"

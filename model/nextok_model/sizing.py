@@ -1,6 +1,7 @@
 """How the cache's memory is divided between its kinds, and how long a context that allows."""
 
 import math
+from bisect import bisect_right
 
 from nextok_model.errors import LoadError
 from nextok_model.options import Caches, ModelOptions
@@ -33,14 +34,13 @@ def size_caches(
             f"{least / 2**20:.1f} MiB; raise --cache-memory, or lower --max-model-len"
         )
     # First one sequence as long as will fit, then as many usual ones as the rest holds.
-    low, high = wanted, context
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if cost(needs(middle, max_rows)) <= memory else (low, middle - 1)
-    longest, usual = needs(low, max_rows), needs(min(low, _USUAL_LENGTH), 1)
+    context = bisect_right(range(context + 1), memory, lo=wanted, key=lambda length: cost(needs(length, max_rows))) - 1
+    longest, usual = needs(context, max_rows), needs(min(context, _USUAL_LENGTH), 1)
     more = (memory - cost(longest)) / cost(usual)
     if options.cache_memory is None:
         more = min(more, max(options.max_num_seqs, 16) * longest.pages / usual.pages)
     units = Caches(*(first + int(more * each) for first, each in zip(longest, usual, strict=True)))
     # Pages that no layer uses cost nothing, so they should never be what runs out.
-    return units if unit_bytes.pages else units._replace(pages=units.pages + options.max_num_seqs * longest.pages), low
+    if not unit_bytes.pages:
+        units = units._replace(pages=units.pages + options.max_num_seqs * longest.pages)
+    return units, context

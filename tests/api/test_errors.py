@@ -49,6 +49,7 @@ def send(server, path, fields):
         ("stop", ["x"] * 65),
         ("cache_salt", "\ud800"),
         ("structured_outputs", {"regex": "("}),
+        ("structured_outputs", {"regex": "a\\"}),
         ("structured_outputs", {"regex": "a", "choice": ["a"]}),
         ("chat_template", "{{ 1 }}"),
         ("guided_json", {}),

@@ -106,6 +106,8 @@ def test_a_failed_start_is_one_clear_line(smol_folder, tmp_path):
         assert "cannot listen" in failure(SMOL, "--port", str(taken.getsockname()[1]))
     (tmp_path / "wide.jinja").write_text("{{ messages }}", encoding="utf-16")
     assert "wide.jinja as UTF-8" in failure(SMOL, "--chat-template", str(tmp_path / "wide.jinja"))
+    (tmp_path / "empty.jinja").touch()
+    assert "is empty" in failure(SMOL, "--chat-template", str(tmp_path / "empty.jinja"))
     for name in ("config.json", "tokenizer.json"):
         shutil.copy(smol_folder / name, tmp_path)
     (tmp_path / "pytorch_model.bin").touch()

@@ -271,7 +271,7 @@ def test_reading_a_model_leaves_torchs_compiler_unimported(tmp_path):
     for name in ("gemma4-moe", "qwen3.5-moe"):
         save_random(TINY[name](), tmp_path / name)
     script = "[read_model(folder) for folder in Path(sys.argv[1]).iterdir()]; sys.exit('torch._dynamo' in sys.modules)"
-    imports = "import sys; from pathlib import Path; from nextok_model.runner import read_model"
+    imports = "import sys; from pathlib import Path; from nextok_model.recording import read_model"
     assert subprocess.run([sys.executable, "-c", f"{imports}; {script}", tmp_path]).returncode == 0
 
 

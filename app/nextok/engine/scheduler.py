@@ -194,8 +194,8 @@ class Scheduler:
         if all(other.request.tenant == tenant for other in self.running):
             return
         victim = self._victim()
-        before = self._shares([other for other in self.running if other is not victim] + [sequence])
-        if victim.request.tenant != tenant and before[victim.request.tenant] >= before[tenant]:
+        after = self._shares([other for other in self.running if other is not victim] + [sequence])
+        if victim.request.tenant != tenant and after[victim.request.tenant] >= after[tenant]:
             self._last_step = step if victim in step.sequences else self._last_step
             self._preempt(victim)
 

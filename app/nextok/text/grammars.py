@@ -49,6 +49,8 @@ def reply_grammar(constraint: Constraint | None, layout: Layout | None) -> str |
 
 def _answer(constraint: Constraint) -> dict[str, Any]:
     if constraint.regex is not None:
+        if (len(constraint.regex) - len(constraint.regex.rstrip("\\"))) % 2:  # which the converter would drop
+            raise RequestError("the regular expression ends in a lone backslash", constraint.param)
         lark = f"start: /{regex_to_lark(constraint.regex, 'd')}/"
     elif constraint.choice is not None:
         lark = f"start: CHOICE\nCHOICE: {' | '.join(map(literal, constraint.choice))}"

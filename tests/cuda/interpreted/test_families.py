@@ -13,7 +13,7 @@ from nextok_model import ops
 from nextok_model.backends import Setup
 from nextok_model.backends.cuda.precision import choose_dtype, choose_rounding
 from nextok_model.options import ModelOptions
-from nextok_model.runner import read_model
+from nextok_model.recording import read_model
 from nextok_model.step import Draw, Recurrence, Sampling, Span
 from tests.cuda.interpreted.host_card import CheckedBackend, HostCard, load_kernels
 from tests.cuda.promises import divergences, vectors
