@@ -1,5 +1,6 @@
 """What `gpu_check.py` runs. A job prints its findings, and returns whether they are acceptable."""
 
+import atexit
 import fcntl
 import gc
 import os
@@ -129,6 +130,7 @@ def median_seconds(run, times=3):
     run(0)
     take_card()
     gc.freeze()  # as a server does once it has loaded
+    atexit.register(gc.unfreeze)  # or Triton reports leaks
     seconds = []
     for seed in range(1, times + 1):
         torch.cuda.synchronize()
@@ -136,7 +138,6 @@ def median_seconds(run, times=3):
         run(seed)
         torch.cuda.synchronize()
         seconds.append(time.perf_counter() - started)
-    gc.unfreeze()
     return np.median(seconds)
 
 
@@ -176,8 +177,7 @@ def check_sampler(count=132, width=128256, vocabulary=128000):
     sampler = Sampler(card, count, width, vocabulary)
     for launch in sampler.launches(logits.to(card.device), draws):
         launch()
-    samples = sampler.download(count)
-    card.fence()()
+    samples = sampler.download(count)()
     wrong = disagreements(samples, logits, draws, vocabulary)
     return verdict("sampler", not wrong, f"draws {wrong} differ" if wrong else f"{count} draws agree")
 

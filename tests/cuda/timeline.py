@@ -1,6 +1,7 @@
 """Where the card's time goes."""
 
 import json
+import warnings
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,7 @@ from torch.profiler import ProfilerActivity, profile
 
 def print_profile(run, least_share=0.004):
     """Kernels overlap, so each is charged the time from the end of the one before it to its own."""
+    warnings.filterwarnings("ignore", ".*clears events at the end of each cycle")
     with profile(activities=[ProfilerActivity.CUDA]) as profiler:
         run()
         torch.cuda.synchronize()

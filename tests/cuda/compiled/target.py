@@ -26,6 +26,9 @@ class AbsentCard(Card):
     def staging(self, *shape):
         return torch.empty(shape, dtype=torch.int32)
 
+    def send(self, staged):
+        return staged.to(self.device)
+
 
 A100 = AbsentCard("meta", "A100", 80, 108, 163 * 1024)
 L40 = AbsentCard("meta", "L40", 89, 142, 99 * 1024)

@@ -54,7 +54,7 @@ def matrix_instructions(kernel):
 def test_llama(card, dtype, quantize):
     program = build(card, LLAMA_8B, getattr(torch, dtype), quantize)
     compiled = compile_all(card, launches_of(program, EVERY_TILING if dtype == "bfloat16" else BOTH_ENDS))
-    assert sum(kernel.name == "attend" for kernel, _ in compiled) == 1
+    assert sum(kernel.name == "attend" for kernel, _ in compiled) == 2
     assert count_products(compiled) == 5
 
 

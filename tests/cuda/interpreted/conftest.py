@@ -47,12 +47,17 @@ def gpu_arithmetic():
     def dot(self, left, right, total, *precision):
         return _from_torch(_to_torch(left).double() @ _to_torch(right).double() + _to_torch(total), tl.float32)
 
+    def assembly(self, code, constraints, values, *_):
+        assert code == "prmt.b32 $0, $1, 0, 0x2301;"
+        return SimpleNamespace(get_result=lambda _: interpreter.TensorHandle(values[0].data.byteswap(), tl.int16))
+
     torch.set_num_threads(1)
     with pytest.MonkeyPatch.context() as patch, np.errstate(all="ignore"):
         patch.setattr(builder, "cast_impl", convert)
         patch.setattr(builder, "create_fp_to_fp", convert)
         patch.setattr(builder, "binary_op", combine)
         patch.setattr(builder, "create_dot", dot)
+        patch.setattr(builder, "create_inline_asm", assembly)
         yield
 
 

@@ -28,8 +28,11 @@ class HostCard(Card):
     def staging(self, *shape):
         return torch.full(shape, 2**30, dtype=torch.int32)
 
-    def fence(self):
-        return lambda: None
+    def send(self, staged):
+        return staged
+
+    def fetch(self, words):
+        return words.clone().clone
 
     def compile(self, launches):
         pass

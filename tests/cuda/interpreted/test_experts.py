@@ -8,8 +8,9 @@ import torch
 
 from nextok_model import ops
 from nextok_model.backends import Setup
-from nextok_model.backends.cuda import experts, project
+from nextok_model.backends.cuda import experts
 from nextok_model.backends.cuda.program import Program
+from nextok_model.backends.cuda.tiling import LARGE, NARROW, SQUARE
 from nextok_model.backends.reference import ReferenceBackend
 from nextok_model.batch import Batch
 from nextok_model.options import ModelOptions
@@ -52,12 +53,12 @@ def test_right_and_the_same_in_any_company_and_tiling(quantize, monkeypatch):
         backend.forward(batch([*range(ROWS)]))
         return backend.logits
 
-    together, expected = run([*range(ROWS)], project.TILINGS[0]), reference("float32")
+    together, expected = run([*range(ROWS)], NARROW), reference("float32")
     with rounding_alike(mixture, quantize):
         ours, plain = (
             (each - expected)[torch.arange(ROWS) != 7].norm(dim=1) for each in (together, reference("float16"))
         )
     assert ours.max() <= 1.5 * plain.max()
     assert together[7].isnan().all()
-    for tiling in project.TILINGS[1:3]:
+    for tiling in (SQUARE, LARGE):
         assert torch.equal(run([39, 3, 20], tiling), together[[39, 3, 20]])

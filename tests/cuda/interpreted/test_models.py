@@ -7,8 +7,9 @@ import pytest
 import torch
 
 from nextok.engine.messages import Request
-from nextok_model.backends.cuda import project, unsupported
+from nextok_model.backends.cuda import tiling, unsupported
 from nextok_model.backends.cuda.card import Launch
+from nextok_model.backends.cuda.tiling import LARGE, NARROW, SQUARE, WIDE
 from nextok_model.errors import LoadError
 from nextok_model.options import Caches, ModelOptions
 from nextok_model.runner import Runner
@@ -19,7 +20,6 @@ from tests.cuda.shapes import GPT2, LLAMA_1B, RandomWeights, random_model
 from tests.model.checkpoints import all_logits
 
 TOKENS = torch.randint(301, (300,), generator=torch.Generator().manual_seed(0)).tolist()
-# Wide enough that sums are cut into parts on a card with 16 processors.
 SMALL = LLAMA_1B | {
     "vocab_size": 301,
     "hidden_size": 200,
@@ -59,10 +59,11 @@ def test_as_accurate_as_the_same_rounding_in_torch(settings, dtype, quantize):
 @pytest.mark.parametrize("quantize", [None, "int8", "fp8"])
 def test_every_tiling_gives_the_same_bits(quantize, monkeypatch):
     model, results = made(SMALL), []
-    for tiling in project.TILINGS:
-        monkeypatch.setattr(project, "choose_tiling", lambda *_, tiling=tiling, **__: tiling)
-        runner = load_kernels(model, HostCard(processors=16), quantize=quantize)
-        results.append(all_logits(runner, TOKENS[: 3 if tiling.rows == 16 else 70 if tiling.rows > 64 else 5]))
+    monkeypatch.setattr(tiling, "_LEAST_PART", 128)
+    for tile in (NARROW._replace(split=True), SQUARE._replace(split=True), SQUARE, WIDE, LARGE):
+        monkeypatch.setattr(tiling, "choose_tiling", lambda *_, tile=tile: tile)
+        runner = load_kernels(model, HostCard(processors=32), quantize=quantize)
+        results.append(all_logits(runner, TOKENS[: 3 if tile.rows == 16 else 70 if tile.rows > 64 else 5]))
     assert all(torch.equal(result, results[-1][: len(result)]) for result in results)
 
 
@@ -70,7 +71,7 @@ def test_many_row_tiles(monkeypatch):
     model, span = made(SMALLEST | {"num_hidden_layers": 2}), Span(TOKENS[:150], 0, array("i", [2, 0, 1]))
     span.draws = [Draw(Sampling(), target=0)] * 3
     runners = [load_kernels(model)]
-    monkeypatch.setattr(project, "choose_tiling", lambda *_, **__: project.TILINGS[0])
+    monkeypatch.setattr(tiling, "choose_tiling", lambda *_: NARROW)
     runners.append(load_kernels(model))
     for runner in runners:
         runner.submit([span])()

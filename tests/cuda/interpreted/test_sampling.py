@@ -14,7 +14,7 @@ def run(logits, draws, vocabulary):
     sampler = Sampler(HostCard(), len(logits), logits.shape[1], vocabulary)
     for launch in sampler.launches(logits, draws):
         launch()
-    return sampler.download(len(logits))
+    return sampler.download(len(logits))()
 
 
 @pytest.mark.parametrize(("width", "vocabulary", "count"), [(301, 301, 36), (8500, 8190, 48), (40, 3, 12)])

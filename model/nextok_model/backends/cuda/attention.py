@@ -1,8 +1,9 @@
-"""Paged attention: one kernel, compiled once, for prompts, decoding and drafts.
+"""Paged attention: one kernel for prompts, decoding and drafts.
 
 A tile is a few consecutive rows of a span, with all the query heads of one key head. Positions are dealt out to
 LANES lanes in runs of RUN, by their number alone. Each lane takes its own softmax, and the lanes are merged in
-order, so it makes no difference to the bits whether one program does them all or each has its own.
+order, so it makes no difference to the bits whether one program does them all or each has its own. Every sum
+is made by matrix instructions, so the size of the tile makes none either.
 """
 
 import math
@@ -15,7 +16,7 @@ from torch import Tensor
 from triton import cdiv, jit, next_power_of_2
 
 from nextok_model import ops
-from nextok_model.backends.cuda.card import Card, Launch, arrives_last, await_turn
+from nextok_model.backends.cuda.card import Card, Launch, arrives_last, await_turn, prefetch
 from nextok_model.backends.cuda.workspace import Workspace
 from nextok_model.backends.plan import Attend
 from nextok_model.batch import Integers
@@ -24,17 +25,19 @@ PAGE = tl.constexpr(64)
 RUN = tl.constexpr(256)
 LANES = tl.constexpr(16)
 TILE_WORDS = tl.constexpr(5)  # those of a span, and the end of the positions that it sees
+_SMALL_STEP = 32  # rows
 _NO_SCORE = tl.constexpr(-1e30)  # finite, so that merging two empty lanes makes no NaN
 
 
-def tile_shape(attention: ops.Attention) -> dict[str, int]:
-    """The kernel's sizes. Wide heads take smaller tiles, and several programs each make a slice of the result."""
+def tile_shape(attention: ops.Attention, bucket: int) -> dict[str, int]:
+    """The kernel's sizes. Small steps and wide heads take smaller tiles; for the latter, several programs each make
+    a slice of the result."""
     padded = max(16, next_power_of_2(attention.head_size))
     group = attention.heads // attention.key_heads
     return {
         "PADDED": padded,
         "SLICE": min(padded, 128),
-        "TILE": max(64 if padded <= 256 else 16, next_power_of_2(group)),
+        "TILE": max(64 if padded <= 256 and bucket > _SMALL_STEP else 16, next_power_of_2(group)),
         "BLOCK": 64 if padded <= 128 else 32,
     }
 
@@ -47,8 +50,8 @@ class Cut(NamedTuple):
     causal: bool
 
     @staticmethod
-    def of(layer: ops.Attention, card: Card) -> "Cut":
-        tile_rows = tile_shape(layer)["TILE"] * layer.key_heads // layer.heads
+    def of(layer: ops.Attention, bucket: int, card: Card) -> "Cut":
+        tile_rows = tile_shape(layer, bucket)["TILE"] * layer.key_heads // layer.heads
         return Cut(tile_rows, max(1, card.processors // layer.key_heads), layer.causal)
 
     def tiles(self, spans: Integers) -> tuple[Integers, int, int]:
@@ -70,8 +73,9 @@ class Cut(NamedTuple):
 
 
 def launch(stage: Attend, space: Workspace, bucket: int, x: Tensor, **tables: Tensor) -> Launch:
-    layer, card, shape = stage.attention, space.card, tile_shape(stage.attention)
-    pieces, most_spread = layer.key_heads * cdiv(layer.head_size, shape["SLICE"]), Cut.of(layer, card).most_spread
+    layer, card, shape = stage.attention, space.card, tile_shape(stage.attention, bucket)
+    pieces = layer.key_heads * cdiv(layer.head_size, shape["SLICE"])
+    most_spread = Cut.of(layer, bucket, card).most_spread
     queries = most_spread * pieces * LANES.value * shape["TILE"]
     return card.chained(
         attend,
@@ -144,9 +148,11 @@ def attend(
         row, head, live = query // GROUP, piece // SLICES * GROUP + query % GROUP, query < rows * GROUP
         across, sliced = tl.arange(0, PADDED)[None, :], piece % SLICES * SLICE + tl.arange(0, SLICE)[None, :]
         at = (first_row + row) * STRIDE + head * HEAD
+        keys = cache + piece // SLICES * HEAD
+        if EARLY and TILE == 16 and WINDOW is None:
+            _prefetch_run(keys, table, first_lane * RUN, end, KEY_HEADS * HEAD, PADDED)
         await_turn(EARLY)
         queries = tl.load(x + at[:, None] + across, live[:, None] & (across < HEAD), 0.0)
-        keys = cache + piece // SLICES * HEAD
 
         peak, weight, mixed = _empty(TILE, SLICE)
         for lane in tl.range(first_lane, end_lane, num_stages=1, disable_licm=True):
@@ -189,6 +195,17 @@ def attend(
 
 
 @jit
+def _prefetch_run(
+    keys: tl.tensor, table: tl.tensor, start: tl.tensor, end: tl.tensor, WIDTH: tl.constexpr, PADDED: tl.constexpr
+) -> None:
+    """In a small step, most of attention's time would go on waiting for its first keys and values."""
+    halves = tl.arange(0, 2 * PAGE)[:, None] * WIDTH + tl.arange(0, (PADDED + 63) // 64)[None, :] * 64
+    for position in tl.static_range(0, RUN, PAGE):
+        if start + position < end:
+            prefetch(keys + tl.load(table + (start + position) // PAGE).to(tl.int64) * (PAGE * 2 * WIDTH) + halves)
+
+
+@jit
 def _attend_lane(
     queries: tl.tensor,
     keys: tl.tensor,  # this head's, in slot 0
@@ -209,11 +226,14 @@ def _attend_lane(
     BLOCKS: tl.constexpr = RUN // BLOCK
     oldest = tl.maximum(0 if WINDOW is None else start + 1 - WINDOW, 0)
     across, within = tl.arange(0, queries.shape[1])[None, :], tl.arange(0, BLOCK)
-    peak, weight, mixed = _empty(queries.shape[0], sliced.shape[1])
+    peak, _, mixed = _empty(queries.shape[0], sliced.shape[1])
+    # Triton shares out a product's columns between the warps only if they outnumber its rows.
+    ONES: tl.constexpr = 32 if queries.shape[0] == 16 else 16
+    weight, ones = tl.zeros((queries.shape[0], ONES), tl.float32), tl.full((BLOCK, ONES), 1, queries.dtype)
     first, last = _blocks_before(oldest // BLOCK, lane, BLOCKS), _blocks_before(tl.cdiv(end, BLOCK), lane, BLOCKS)
     base = (first // BLOCKS * LANES + lane) * RUN + first % BLOCKS * BLOCK
     page = tl.load(table + base // PAGE, base < end, 0)
-    for _ in range(first, last):
+    for _block in range(first, last):
         position, slot = base + within, page.to(tl.int64) * PAGE + base % PAGE
         # Each page is looked up a turn early, or Triton would fetch half as many blocks ahead.
         base += BLOCK + tl.where((base + BLOCK) % RUN == 0, (LANES - 1) * RUN, 0)
@@ -228,11 +248,11 @@ def _attend_lane(
             visible &= distance < WINDOW
         scores = tl.where(visible, scores, -float("inf"))
         higher = tl.maximum(peak, tl.max(scores, 1))
-        weights, fade = tl.exp2(scores - higher[:, None]), tl.exp2(peak - higher)
+        weights, fade = tl.exp2(scores - higher[:, None]).to(queries.dtype), tl.exp2(peak - higher)[:, None]
         values = tl.load(block + WIDTH + sliced, written & (sliced < HEAD), 0.0)
-        mixed = tl.dot(weights.to(values.dtype), values, mixed * fade[:, None])
-        peak, weight = higher, weight * fade + tl.sum(weights, 1)
-    return peak, weight, mixed
+        mixed = tl.dot(weights, values, mixed * fade)
+        peak, weight = higher, tl.dot(weights, ones, weight * fade)
+    return peak, tl.max(weight, 1), mixed
 
 
 @jit

@@ -87,13 +87,7 @@ class CudaBackend:
         if self._draws:
             for launch in self._sampler.launches(self._program.logits, draws):
                 launch()
-        samples, wait = self._sampler.download(self._draws), self._card.fence()
-
-        def result() -> Samples:
-            wait()
-            return samples
-
-        return result
+        return self._sampler.download(self._draws)
 
     def inspect(self, layer: ops.Attention, pages: list[int]) -> tuple[Tensor, Tensor]:
         """A rotated head's elements are in the kernels' order, which is the same for queries and keys."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -62,11 +63,31 @@ class Card:
         """Pinned int32 memory for one copy. PyTorch does not hand it out again until that copy has finished."""
         return torch.empty(shape, dtype=torch.int32, pin_memory=True)
 
-    def fence(self) -> Callable[[], None]:
-        """The result waits for all that has been launched so far."""
-        event = torch.cuda.Event()
-        event.record()
-        return event.synchronize
+    def send(self, staged: Tensor) -> Tensor:
+        """Copy to the card while kernels run. Later launches wait for this copy and for those before it."""
+        launching = torch.cuda.current_stream()
+        with torch.cuda.stream(self._copying):
+            sent = staged.to(self.device, non_blocking=True)
+        launching.wait_stream(self._copying)
+        sent.record_stream(launching)
+        return sent
+
+    def fetch(self, words: Tensor) -> Callable[[], Tensor]:
+        """Copy from the card once all that has been launched has run, holding up nothing. The result waits for it."""
+        self._copying.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self._copying):
+            staged = self.staging(*words.shape).copy_(words, non_blocking=True)
+        copied = self._copying.record_event()
+
+        def wait() -> Tensor:
+            copied.synchronize()
+            return staged
+
+        return wait
+
+    @cached_property
+    def _copying(self) -> torch.cuda.Stream:
+        return torch.cuda.Stream()
 
     def compile(self, launches: Iterable[Launch]) -> None:
         """Several at a time, where their first runs would compile them one by one."""
@@ -98,6 +119,12 @@ def await_turn(EARLY: tl.constexpr) -> None:
     if EARLY:
         gdc_wait()
         gdc_launch_dependents()
+
+
+@jit
+def prefetch(addresses: tl.tensor) -> None:
+    """Ask for these lines in the L2 cache. Any address is harmless, and so is a later write to it."""
+    tl.inline_asm_elementwise("prefetch.global.L2 [$1]; mov.b32 $0, 0;", "=r,l", [addresses], tl.int32, False, 1)
 
 
 @jit

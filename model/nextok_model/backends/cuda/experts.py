@@ -11,17 +11,18 @@ import triton.language as tl
 from torch import Tensor
 from triton import cdiv, jit, next_power_of_2
 
-from nextok_model.backends.cuda import project, rows
+from nextok_model.backends.cuda import rows
 from nextok_model.backends.cuda.card import Launch, await_turn
 from nextok_model.backends.cuda.matrices import Matrix
 from nextok_model.backends.cuda.project import activate, multiply, pairs
+from nextok_model.backends.cuda.tiling import LARGE, NARROW, SQUARE, Tiling, matrix_arguments
 from nextok_model.backends.cuda.workspace import Workspace
 from nextok_model.backends.plan import Route
 
 
-def choose_tiling(queued: int, experts: int) -> project.Tiling:
+def choose_tiling(queued: int, experts: int) -> Tiling:
     """The smallest tile that holds a queue of the mean length."""
-    return next((tiling for tiling in project.TILINGS[:2] if queued <= tiling.rows * experts), project.TILINGS[2])
+    return next((tiling for tiling in (NARROW, SQUARE) if queued <= tiling.rows * experts), LARGE)
 
 
 def launches(
@@ -41,8 +42,8 @@ def launches(
     def product(matrix: Matrix, **arguments: Any) -> Launch:
         tiling = choose_tiling(bucket * chosen, experts)
         jobs = bucket * chosen * cdiv(matrix.outputs, tiling.outputs)
-        grid = (min(jobs, card.processors * 8 // tiling.warps),)  # as many as `count_stages` leaves room for
-        return card.chained(serve, grid, **project.matrix_arguments(matrix, tiling, card), **common, **arguments)
+        grid = (min(jobs, card.processors * 8 // tiling.warps),)  # as many as there is shared memory for
+        return card.chained(serve, grid, **matrix_arguments(matrix, tiling, card, *grid), **common, **arguments)
 
     tile = max(1, 128 // next_power_of_2(experts))
     settings = {"CHOSEN": chosen, "RENORMALIZED": stage.experts.renormalized, "TILE": tile, "num_warps": 1}
@@ -101,7 +102,8 @@ def serve(
     out: tl.tensor,  # [pairs, OUTPUTS], or half as wide if gated by an ACTIVATION
     x: tl.tensor,  # a row for every PAIRS_EACH pairs
     x_scales: tl.tensor,
-    weights: tl.tensor,  # these two are as `project` takes them, once for each expert
+    weights: tl.tensor,  # these three are as in `Matrix`
+    group_scales: tl.tensor,
     weight_scales: tl.tensor,
     loads: tl.tensor,
     queues: tl.tensor,
@@ -115,6 +117,7 @@ def serve(
     TILE_ROWS: tl.constexpr,
     TILE_OUTPUTS: tl.constexpr,
     BLOCK: tl.constexpr,
+    TOGETHER: tl.constexpr,
     EARLY: tl.constexpr,
 ) -> None:
     """A job is a tile of one expert's product with its queue. Any grid will do: the programs take jobs in turn."""
@@ -131,13 +134,13 @@ def serve(
         pair = tl.load(queues + expert * QUEUE + place, live, 0)
         outputs = job % ACROSS * TILE_OUTPUTS + tl.arange(0, TILE_OUTPUTS)
 
-        own, scales = weights + expert.to(tl.int64) * (OUTPUTS * INPUTS), weight_scales
-        if weight_scales is not None:
-            scales += expert * OUTPUTS * (1 if x_scales is not None else (INPUTS + BLOCK - 1) // BLOCK)
-        y = multiply(x, own, scales, pair // PAIRS_EACH, live, outputs, 0, INPUTS, OUTPUTS, 1, BLOCK, False)
+        # Stacked, the experts are one matrix.
+        own, row = expert * OUTPUTS + tl.minimum(outputs, OUTPUTS - 1), pair // PAIRS_EACH
+        y = tl.trans(multiply(x, weights, group_scales, row, live, own, 0, INPUTS, 1, 1, BLOCK, TOGETHER, False))
         if x_scales is not None:
-            y *= tl.load(x_scales + pair // PAIRS_EACH)[:, None]
-            y *= tl.load(scales + outputs, outputs < OUTPUTS, 0.0)[None, :]
+            y *= tl.load(x_scales + row)[:, None]
+        if weight_scales is not None:
+            y *= tl.load(weight_scales + own)[None, :]
         WIDTH: tl.constexpr = OUTPUTS if ACTIVATION is None else OUTPUTS // 2
         if ACTIVATION is not None:
             gate, up = pairs(y)

@@ -1,5 +1,6 @@
 """A batch in the card's memory, at addresses that a graph can count on."""
 
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
@@ -22,7 +23,7 @@ class Inputs:
     def __init__(self, setup: Setup, card: Card, max_rows: int) -> None:
         self._card, values = card, ops.in_order(setup.logits)
         layers = [value for value in values if isinstance(value, ops.Attention)]
-        self._cuts = list(dict.fromkeys(Cut.of(layer, card) for layer in layers))
+        self._cuts = cache(lambda bucket: list(dict.fromkeys(Cut.of(layer, bucket, card) for layer in layers)))
         self._windowed = any(layer.window for layer in layers)
         self._recurrent = any(isinstance(value, ops.DeltaRule) for value in values)
         self._segmented = any(isinstance(value, ops.Embed) and value.by == "segment" for value in values)
@@ -39,7 +40,7 @@ class Inputs:
         arrays: dict[Name, Integers | list[int]] = {name: [len(array)] for name, array in counts.items()}
         for name in ("drawn", "tokens", "positions", "slots", "window_slots", "segments"):
             arrays[name] = getattr(batch, name)
-        for cut in self._cuts:
+        for cut in self._cuts(bucket):
             tiles, spread, lanes = cut.tiles(batch.spans)
             arrays["counts", cut], arrays["tiles", cut] = [len(tiles), spread, lanes], tiles.ravel()
         if self._recurrent:
@@ -61,7 +62,7 @@ class Inputs:
             sizes |= {"drawn": self._max_draws, "positions": bucket, "tokens": bucket, "slots": bucket}
             sizes |= {"window_slots": bucket * self._windowed, "segments": bucket * self._segmented}
             sizes["spans"] = bucket * SPAN_WORDS.value * self._recurrent
-            for cut in self._cuts:
+            for cut in self._cuts(bucket):
                 sizes["counts", cut], sizes["tiles", cut] = 3, bucket * TILE_WORDS.value
             sizes = {name: -(-size // 4) * 4 for name, size in sizes.items() if size}
             starts = accumulate(sizes.values(), initial=0)

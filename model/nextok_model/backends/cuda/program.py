@@ -1,5 +1,6 @@
 """The plan's stages as kernel launches."""
 
+import math
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -11,7 +12,7 @@ from triton import cdiv, next_power_of_2
 
 from nextok_model import ops
 from nextok_model.backends import Setup
-from nextok_model.backends.cuda import attention, experts, heads, project, recurrence, rows
+from nextok_model.backends.cuda import attention, experts, heads, project, recurrence, rows, tiling
 from nextok_model.backends.cuda.caches import LayerCaches
 from nextok_model.backends.cuda.card import Card, Launch
 from nextok_model.backends.cuda.inputs import Arrays, Inputs
@@ -52,7 +53,7 @@ class Program:
             elif isinstance(stage, Project):
                 linear, *others = stage.linears
                 if linear.weight in tables and not (others or linear.bias or rounding[linear.weight]):
-                    matrix = Matrix(space.tensor(linear.weight, dtype))
+                    matrix = Matrix(space.tensor(linear.weight, dtype), linear.x.width)
                 else:
                     matrix = load_matrix(stage, self._attend_after(stage), card.device, dtype, rounding[linear.weight])
                 self._matrices[stage] = [matrix]
@@ -119,22 +120,23 @@ class Program:
             layer = attend.attention
             arguments |= self._placing(attend, batch) | {"QUERIES": layer.width}
             arguments["ROTATED"] = attend.rotary and layer.width + layer.keys.width
-        tiling = project.choose_tiling(matrix, bucket, card, rotates="angles" in arguments)
-        parts, row_tiles = project.count_parts(matrix, card), cdiv(bucket, tiling.rows)
-        if parts > 1:
-            arguments["partials"] = space.scratch("parts", torch.float32, space.max_rows, parts * matrix.outputs)
-            arguments["counters"] = space.scratch("counters", torch.int32, space.max_rows, card.processors)
+        tile, parts = tiling.choose_tiling(matrix, bucket, card), tiling.count_parts(matrix, card)
+        row_tiles, sharers = cdiv(bucket, tile.rows), parts if tile.split else 1
+        grid = sharers * min(row_tiles, _BAND), cdiv(matrix.outputs, tile.outputs), cdiv(row_tiles, _BAND)
+        if tile.split:
+            arguments["partials"] = space.scratch("parts", torch.float32, bucket, parts * matrix.outputs)
+            arguments["counters"] = space.scratch("counters", torch.int32, row_tiles, grid[1])
         arguments.update(
-            project.matrix_arguments(matrix, tiling, card) | self._begin_norm(stage),
+            tiling.matrix_arguments(matrix, tile, card, math.prod(grid), parts) | self._begin_norm(stage),
             out=space.buffer(stage.out),
             count=batch["count"],
             bias=matrix.bias,
             residual=stage.residual and space.buffer(stage.residual),
             PARTS=parts,
+            PREFETCHED=tiling.prefetched_lines(matrix, tile, parts),
             ACTIVATION=stage.activation,
             GATED=stage.gated,
         )
-        grid = parts * min(row_tiles, _BAND), cdiv(matrix.outputs, tiling.outputs), cdiv(row_tiles, _BAND)
         return [*launches, card.chained(project.project, grid, **arguments)]
 
     def _route(self, stage: Route, bucket: int, batch: Arrays) -> list[Launch]:
@@ -162,8 +164,8 @@ class Program:
         """A product's operand, unless its buffer will do as it is."""
         if not isinstance(stage, Project | Route):
             return None
-        stored, norm = self._matrices[stage][0].values.dtype, stage.norm if isinstance(stage, Project) else None
-        dtype = self._dtype if stored == torch.int8 else stored
+        matrix, norm = self._matrices[stage][0], stage.norm if isinstance(stage, Project) else None
+        dtype = self._dtype if matrix.grouped else matrix.values.dtype
         return Operand(stage.x, norm, dtype) if norm or self._space.buffer(stage.x).dtype != dtype else None
 
     def _make(self, operand: Operand) -> dict[str, Any]:
@@ -215,7 +217,7 @@ class Program:
                 **self._placing(stage, batch) | tile | {"HEAD": layer.head_size},
             )
             x, launches = launch.arguments["queries"], [launch]
-        cut = attention.Cut.of(layer, self._card)
+        cut = attention.Cut.of(layer, bucket, self._card)
         tables = {"counts": batch["counts", cut], "tiles": batch["tiles", cut], "pages": batch["pages"]}
         if layer.window:
             tables["window_start"] = batch["window_start"]

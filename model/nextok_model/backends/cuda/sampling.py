@@ -5,6 +5,8 @@ those, and looks again only at the groups that can matter. Every filter keeps th
 of the race among all tokens is the answer if it passes them, and otherwise the race is run again among those above it.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 import triton.language as tl
@@ -60,11 +62,16 @@ class Sampler:
             launches.append(Launch(report, (count,), results=self.results, logits=raw, **common))
         return launches
 
-    def download(self, count: int) -> Samples:
-        """Start copying the results to the host. The arrays hold them once the card has got that far."""
-        words = self._card.staging(count, _RESULT.value).copy_(self.results[:count], non_blocking=True).numpy()
-        floats, middle = words.view(np.float32), 2 + MAX_TOP_LOGPROBS
-        return Samples(words[:, 0], floats[:, 1], words[:, 2:middle], floats[:, middle:])
+    def download(self, count: int) -> Callable[[], Samples]:
+        """Start copying the results to the host. The result waits for them."""
+        fetched, middle = self._card.fetch(self.results[:count]), 2 + MAX_TOP_LOGPROBS
+
+        def wait() -> Samples:
+            words = fetched().numpy()
+            floats = words.view(np.float32)
+            return Samples(words[:, 0], floats[:, 1], words[:, 2:middle], floats[:, middle:])
+
+        return wait
 
     def _upload(self, draws: Draws) -> tuple[Tensor, ...]:
         parts = draws.settings, draws.masks, draws.edit_ids, draws.edit_penalty, draws.edit_shift
@@ -74,7 +81,7 @@ class Sampler:
         for part, size in zip(parts, sizes, strict=True):
             words[start : start + part.nbytes // 4] = part.ravel().view(np.int32)
             start += size
-        return staged.to(self._card.device, non_blocking=True).split_with_sizes(sizes)
+        return self._card.send(staged).split_with_sizes(sizes)
 
 
 @jit

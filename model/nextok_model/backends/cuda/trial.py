@@ -13,7 +13,7 @@ from torch import Tensor
 
 from nextok_model import ops, sampler
 from nextok_model.backends import Setup
-from nextok_model.backends.cuda.matrices import GROUP, PIECE, round_int8
+from nextok_model.backends.cuda.matrices import PIECE, round_int8
 from nextok_model.backends.cuda.precision import choose_rounding
 from nextok_model.backends.reference import ReferenceBackend
 from nextok_model.batch import Batch, Draws
@@ -118,5 +118,5 @@ class Trial:
         rounded = torch.empty_like(matrix, dtype=self._dtype)
         for rows, out in zip(matrix.split(PIECE), rounded.split(PIECE), strict=True):
             values, scales = round_int8(rows.float(), self._dtype)
-            out.copy_(values * scales.T.repeat_interleave(GROUP, 1)[:, : rows.shape[1]])
+            out.copy_((values * scales).flatten(1)[:, : rows.shape[1]])
         return rounded
