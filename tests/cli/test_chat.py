@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -26,7 +27,12 @@ def saying(server, text, **script):
 def terminal(url, *options):
     variables = os.environ | {"TERM": "xterm", "NO_COLOR": "1", "INPUTRC": os.devnull}
     with pexpect.spawn(
-        NEXTOK, ["chat", "--url", url, *options], encoding="utf-8", env=variables, timeout=PATIENCE
+        NEXTOK,
+        ["chat", "--url", url, *options],
+        encoding="utf-8",
+        env=variables,
+        timeout=PATIENCE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's background jobs ignore it
     ) as child:
         yield child
         child.sendeof()

@@ -71,7 +71,8 @@ PAST = {
         400,
         "at most 1024",
     ),
-    "schema": (TEXT, completion(structured_outputs={"json": wide_schema(40_000)}), 400, "the most is 1048576"),
+    "schema": (TEXT, completion(structured_outputs={"json": {"title": "a" * (1 << 20)}}), 400, "the most is 1048576"),
+    "properties": (TEXT, completion(structured_outputs={"json": {"anyOf": [wide_schema(2001)]}}), 400, "most is 2000"),
     "ambiguity": (TEXT, completion(structured_outputs={"json": wide_schema(1000)}), 400, "could not be followed"),
     "grammars": (TEXT, completion(["a"] * 2048, structured_outputs={"json": {"title": "a" * 40_000}}), 400, "64 MiB"),
     "stop": (TEXT, completion(stop="a" * 1025), 400, "at most 1024"),
@@ -150,6 +151,12 @@ def test_a_schema_that_multiplies_is_refused(monkeypatch, leaf):
     xml = next(format for format in TOOL_FORMATS if format.arguments == "xml")
     with pytest.raises(RequestError, match=r"alternatives|took more than"):
         reply_grammar(None, Layout(tool_format=xml, functions={"f": function}))
+
+
+def test_a_tools_parameters_have_a_limit():
+    functions = {"f": Function(name="f", parameters=wide_schema(2001))}
+    with pytest.raises(RequestError, match="2001 properties"):
+        reply_grammar(None, Layout(tool_format=TOOL_FORMATS[0], functions=functions))
 
 
 GROWING = {  # the usual size is 1

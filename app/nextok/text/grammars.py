@@ -24,6 +24,7 @@ from nextok.text.markup import ToolFormat
 from nextok.text.time_limit import check_time, time_limit
 
 LIMITS = LLParserLimits(verbose_errors=False)
+MAX_PROPERTIES = 2000  # of one object, since llguidance's time to compile it grows with their square
 _SPACE = r"/[ \t\r\n]*/"
 
 
@@ -37,6 +38,7 @@ def reply_grammar(constraint: Constraint | None, layout: Layout | None) -> str |
             return grammar
     elif not layout.tool_format:
         return None
+    _check_width([function.parameters for function in layout.functions.values()], "tools")
     try:
         with time_limit("turning the schemas into a grammar", "tools"):
             functions = {name: _enforceable(function) for name, function in layout.functions.items()}
@@ -63,6 +65,7 @@ def _answer(constraint: Constraint) -> dict[str, Any]:
             raise RequestError(f"the grammar is neither Lark nor GBNF: {error}", constraint.param) from None
     else:
         schema = {"type": "object"} if constraint.json_schema is None else constraint.json_schema
+        _check_width([schema], constraint.param)
         return {"name": "answer", "json_schema": with_fixed_spacing(schema)}
     return {"name": "answer", "lark_grammar": lark}
 
@@ -136,6 +139,19 @@ def _calls_as_json(layout: Layout) -> list[str]:
         schema = closed({"properties": properties, "required": [*properties]})
         calls.append(json_rule(schema, arguments, function.strict))
     return calls
+
+
+def _check_width(schemas: list[Any], param: str) -> None:
+    unread = [*schemas]
+    while unread:
+        value = unread.pop()
+        if isinstance(value, list):
+            unread += value
+        elif isinstance(value, dict):
+            for names in (value.get("properties"), value.get("required")):
+                if isinstance(names, dict | list) and len(names) > MAX_PROPERTIES:
+                    raise RequestError(f"an object has {len(names)} properties; the most is {MAX_PROPERTIES}", param)
+            unread += value.values()
 
 
 def _checked(grammars: list[dict[str, Any]], param: str) -> str:
