@@ -31,6 +31,7 @@ _LOCK = os.open(__file__, os.O_RDONLY)
 
 
 def share_card():
+    torch.set_num_threads(1)  # the threads of several jobs would spin waiting for one another, for minutes
     fcntl.flock(_LOCK, fcntl.LOCK_SH)
 
 
@@ -190,7 +191,8 @@ def time_start():
 
 
 def time_transformers(settings, workload):
-    """A static cache, which `generate` compiles, for one user; continuous batching for many."""
+    """For one user a static cache, which `generate` compiles. For many, one fixed batch and then continuous batching:
+    the former is no server, but is the faster unless FlashAttention is installed."""
     import transformers
 
     (users, length, new), device = workload, Card.current().device
@@ -200,18 +202,25 @@ def time_transformers(settings, workload):
     generation = transformers.GenerationConfig(max_new_tokens=new, do_sample=False, eos_token_id=-1, pad_token_id=0)
     model.generation_config = generation
 
-    def serve(seed):
-        inputs = prompts(users, length, seed)
-        if users == 1:
-            made = model.generate(torch.tensor(inputs, device=device), cache_implementation="static").shape[1] - length
-        else:
-            replies = model.generate_batch(inputs, generation, progress_bar=False, persistent_manager=True)
-            made = sum(len(reply.generated_tokens) for reply in replies.values())
-        assert made == users * new
+    def fixed(seed, cache=None):
+        inputs = torch.tensor(prompts(users, length, seed), device=device)
+        tokens = model.generate(inputs, attention_mask=torch.ones_like(inputs), cache_implementation=cache)
+        assert tokens.shape == (users, length + new)
 
-    speed = users * new / median_seconds(serve, 3 if users == 1 else 1)
-    print(f"     {describe(workload)}: {speed:,.0f} tokens/s in transformers {transformers.__version__}")
-    if users > 1:
+    def continuous(seed):
+        torch.cuda.empty_cache()  # it sizes its cache from the free memory
+        replies = model.generate_batch(prompts(users, length, seed), generation, persistent_manager=True)
+        assert sum(len(reply.generated_tokens) for reply in replies.values()) == users * new
+
+    def report(way, serve, times):
+        speed = users * new / median_seconds(serve, times)
+        print(f"     {describe(workload)}: {speed:,.0f} tokens/s in transformers {transformers.__version__}, {way}")
+
+    if users == 1:
+        report("compiled", partial(fixed, cache="static"), 3)
+    else:
+        report("as one fixed batch", fixed, 1)
+        report("with continuous batching", continuous, 1)
         model.destroy_cached_continuous_batching_manager()
     return True
 
