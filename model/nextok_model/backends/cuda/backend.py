@@ -49,7 +49,7 @@ class CudaBackend:
             self._sampler = Sampler(card, setup.max_draws, setup.logits.width, setup.vocabulary)
             self._program = program = Program(setup, card, self._dtype, self.max_rows, self._sampler.results)
             self.cache_bytes = program.caches.unit_bytes
-            setup.note("preparing the GPU kernels; the first start with a model compiles them")
+            setup.note("Preparing the GPU kernels; the first start with a model compiles them")
             layers = {size: program.launches(size, drawn=False) for size in _buckets(self.max_rows)}
             heads = {size: program.launches(size, drawn=True) for size in _buckets(setup.max_draws)}
             card.compile(chain(*layers.values(), *heads.values()))

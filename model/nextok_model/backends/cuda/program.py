@@ -133,7 +133,7 @@ class Program:
             bias=matrix.bias,
             residual=stage.residual and space.buffer(stage.residual),
             PARTS=parts,
-            PREFETCHED=tiling.prefetched_lines(matrix, tile, parts),
+            PREFETCHED=tiling.prefetched_lines(tile),
             ACTIVATION=stage.activation,
             GATED=stage.gated,
         )

@@ -67,6 +67,6 @@ def matrix_arguments(matrix: Matrix, tiling: Tiling, card: Card, programs: int, 
     }
 
 
-def prefetched_lines(matrix: Matrix, tiling: Tiling, parts: int) -> int:
+def prefetched_lines(tiling: Tiling) -> int:
     """How many lines of 128 bytes a program asks for, from each row of weights, while it waits for its turn."""
     return _PREFETCH_BYTES // 128 // tiling.outputs if tiling.warps == 4 else 0
