@@ -33,7 +33,7 @@ ROW_BLOCK = 144  # a task's inputs stay in the second-level cache while the weig
 FEW_ROWS = 4  # for so few, every task rounds the inputs for itself sooner than wait for another core to do it
 _FEW_PADDED = padded(FEW_ROWS, ROWS)
 _INPUT_BLOCK = 1024  # and a block of weights stays there while all of a task's tiles pass
-_NEAR = 1024  # bytes ahead to prefetch, for each row, when weights are read only once
+_NEAR = 1024  # bytes ahead to prefetch, for each row but for four at least, when weights are read only once
 
 BLOCK_WORDS = 3
 
@@ -198,7 +198,7 @@ def multiply(record: int, task: int, tasks: int, scratch: int) -> None:
     all_lines = job.inputs.lines[first_row * matrix.groups * chunks * LINE :]
     all_headers = job.inputs.headers[2 * first_row * matrix.groups :]
     if not division.prepare_tasks[0]:
-        for line in range(0, _NEAR, LINE):
+        for line in range(0, 2 * _NEAR, LINE):
             prefetch(weights[line:])
         work, count = sums[ROW_BLOCK * UNIT :], matrix.groups * matrix.group_size
         all_lines, all_headers = view(work[count:], np.uint8), work[count * (1 + _FEW_PADDED) :]
@@ -218,7 +218,7 @@ def multiply(record: int, task: int, tasks: int, scratch: int) -> None:
                     # Each pass over these weights fetches its share of the next, so memory and arithmetic overlap.
                     fetched = LINE * (top - first_row) // (last_row - first_row)  # bytes in each line
                     stride = LINE * (top + count - first_row) // (last_row - first_row) - fetched
-                    ahead = weights[_NEAR * count if passes == 1 else size + fetched * (size // LINE) :]
+                    ahead = weights[_NEAR * max(count, 4) if passes == 1 else size + fetched * (size // LINE) :]
                     start = (tile * matrix.groups + group) * ROWS
                     lines, headers = all_lines[start * chunks * LINE :], all_headers[2 * start :]
                     into = sums[tile * ROWS * UNIT + strip * LANES :]
