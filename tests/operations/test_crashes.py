@@ -109,7 +109,7 @@ def test_kills_under_16_streams_change_no_reply():
 @pytest.mark.soak
 def test_kills_change_no_bit_of_a_real_engines_replies(tmp_path):
     with real_server(tmp_path, 256) as server:
-        check_kills(server, *((20, 600) if SOAK else (1, 150)))
+        check_kills(server, *((20, 1500) if SOAK else (1, 150)))
 
 
 @pytest.mark.parametrize("seed", [KILLER, HANGER], ids=["dies", "hangs"])

@@ -1,6 +1,7 @@
 """A server's life: it answers probes while the model loads, serves, and drains when it is told to stop."""
 
 import asyncio
+import gc
 import signal
 import socket
 from collections.abc import Callable, Coroutine
@@ -20,6 +21,12 @@ from nextok.service import Service
 
 KEEP_ALIVE_SECONDS = 120  # longer than proxies keep an idle connection, so that they never reuse a closed one
 _FAREWELL_SECONDS = 1.0  # for the last frames to be sent
+
+
+def calm_collector() -> None:
+    """For a process that only serves, once it has read the model's files."""
+    gc.freeze()  # or each full collection walks the vocabulary and every module, and all streams pause for it
+    gc.set_threshold(10_000)  # a full batch's outputs pass the default, and would be walked in every step
 
 
 class HttpServer(uvicorn.Server):

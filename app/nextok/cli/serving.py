@@ -1,7 +1,6 @@
 """The part of `nextok serve` that needs the web stack, and what it tells the operator."""
 
 import asyncio
-import gc
 import json
 import logging
 import os
@@ -13,7 +12,7 @@ from typing import NoReturn
 
 import uvloop
 
-from nextok.api.server import run_server
+from nextok.api.server import calm_collector, run_server
 from nextok.engine.client import EngineClient
 from nextok.logs import log
 from nextok.policy import Policy
@@ -43,7 +42,7 @@ def serve_until_stopped(
 
     async def load() -> Service:
         service = await asyncio.to_thread(read)
-        gc.freeze()  # or each full collection walks the vocabulary and every module, and all streams pause for it
+        calm_collector()
         await service.start(log.info)
         return service
 

@@ -1,7 +1,6 @@
 """One copy of the model: the whole application of `nextok serve`, called through Ray instead of a socket."""
 
 import asyncio
-import gc
 import socket
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 from starlette.types import Message
 
 from nextok.api.app import create_app, create_monitoring_app
-from nextok.api.server import HttpServer
+from nextok.api.server import HttpServer, calm_collector
 from nextok.cluster.settings import Settings
 from nextok.engine.client import EngineClient
 from nextok.errors import GenerationError
@@ -35,7 +34,7 @@ class Replica:
         folder = await asyncio.to_thread(find_model, settings.model, settings.revision, settings.weights, log.info)
         template = read_text(settings.chat_template) if settings.chat_template else None
         service = Service(self._engine, settings.options(folder), [settings.model, *settings.alias], template)
-        gc.freeze()
+        calm_collector()
         await service.start(log.info)
         self._app = create_app(service, policy)
         if settings.metrics_port:
