@@ -275,6 +275,11 @@ class Model:
     task: Task = "generate"
 
 
+def input_vocabulary(logits: Value) -> int:
+    tables = (value for value in in_order(logits) if isinstance(value, Embed) and value.by == "token")
+    return min(embed.table.shape[0] for embed in tables)
+
+
 def stored_dtype(result: Value) -> torch.dtype:
     """The type in which the checkpoint keeps its matrices."""
     dtypes = (value.weight.dtype for value in in_order(result) if isinstance(value, Linear))

@@ -32,11 +32,6 @@ def without_idle_windows(logits: ops.Value, context: int) -> ops.Value:
     return ops.rewrite(logits, unwindow)
 
 
-def input_vocabulary(logits: ops.Value) -> int:
-    tables = (value for value in ops.in_order(logits) if isinstance(value, ops.Embed) and value.by == "token")
-    return min(embed.table.shape[0] for embed in tables)
-
-
 def relative_work(logits: ops.Value, generates: bool) -> tuple[float, float]:
     """Multiplications for attending to one position, and for one row of logits, over those for one token."""
     values = ops.in_order(logits)

@@ -12,7 +12,7 @@ from nextok_model.backends.choose import choose_backend
 from nextok_model.batch import Batch, Draws
 from nextok_model.errors import LoadError
 from nextok_model.options import ModelInfo, ModelOptions
-from nextok_model.recording import fingerprint, input_vocabulary, read_model, relative_work, without_idle_windows
+from nextok_model.recording import fingerprint, read_model, relative_work, without_idle_windows
 from nextok_model.sizing import size_caches
 from nextok_model.step import Inspection, Logprob, Span, StepResult
 
@@ -56,7 +56,7 @@ class Runner:
             precision=backend.precision,
             fingerprint=fingerprint(model, backend),
             context=context,
-            vocabulary=sampled if generates else input_vocabulary(logits),
+            vocabulary=sampled if generates else ops.input_vocabulary(logits),
             pages=units.pages,
             page_size=backend.page_size,
             max_sequences=options.max_num_seqs,

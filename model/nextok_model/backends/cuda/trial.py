@@ -34,9 +34,8 @@ _FEW_LABELS = 16  # too few scores to have a spread; they are measured against t
 class Trial:
     def __init__(self, setup: Setup, page_size: int, dtype: torch.dtype) -> None:
         self._setup, self._page_size, self._dtype = setup, page_size, dtype
-        values = ops.in_order(setup.logits)
-        self._routed = any(isinstance(value, ops.Experts) for value in values)
-        known = min(value.table.shape[0] for value in values if isinstance(value, ops.Embed) and value.by == "token")
+        self._routed = any(isinstance(value, ops.Experts) for value in ops.in_order(setup.logits))
+        known = ops.input_vocabulary(setup.logits)
         tokens = np.random.default_rng(0).integers(known, size=min(_TOKENS, setup.context)).tolist()
         edits = Edits(np.array([0], np.int32), np.array([1.5], np.float32), np.array([2.0], np.float32))
         draws = [
