@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -12,7 +12,7 @@ from nextok.service.store import StoreLimits
 from nextok.supervisor.client import STALL_SECONDS
 from nextok_model.checkpoint.download import DEFAULT_MODEL
 from nextok_model.errors import LoadError
-from nextok_model.options import BackendName, Device, DType, ModelOptions, Quantization
+from nextok_model.options import BackendName, Device, Drafts, DType, ModelOptions, Quantization
 
 HIGHEST_PORT = 65535
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
@@ -55,6 +55,8 @@ class ModelSettings:
     max_num_seqs: int = option(ModelOptions.max_num_seqs, "The most sequences in a batch.", least=1)
     cache_memory: int | None = option(None, "The key/value cache's size, such as 4GiB.", is_size=True)
     threads: int | None = option(None, "Threads for the CPU's kernels.", least=1)
+    drafts: Drafts = option("all", "Where guesses at the next tokens come from; text uses no model. No reply changes.")
+    draft_model: str | None = option(None, "A smaller model with the same vocabulary, to guess the next tokens.")
 
     def __post_init__(self) -> None:
         for name, about in self.options().items():
@@ -63,6 +65,8 @@ class ModelSettings:
                 raise LoadError(f"{name}: must be at least {about.least}")
             if value is not None and about.most is not None and value > about.most:
                 raise LoadError(f"{name}: must be at most {about.most}")
+        if self.draft_model is not None and self.drafts != "all":
+            raise LoadError(f"draft_model: it would not be used, since drafts is {self.drafts}")
 
     @classmethod
     def options(cls) -> dict[str, About]:
@@ -87,9 +91,10 @@ class ModelSettings:
     def names(self) -> list[str]:
         return [self.model]
 
-    def model_options(self, folder: Path) -> ModelOptions:
+    def model_options(self, folder: Path, draft_folder: Path | None = None) -> ModelOptions:
         shared = [each.name for each in fields(ModelOptions) if each.name in self.options()]
-        return ModelOptions(str(folder), **{name: getattr(self, name) for name in shared})
+        options = ModelOptions(str(folder), **{name: getattr(self, name) for name in shared})
+        return replace(options, draft_folder=str(draft_folder)) if draft_folder else options
 
 
 @dataclass(frozen=True, kw_only=True)

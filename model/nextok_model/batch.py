@@ -67,6 +67,7 @@ class Batch:
     slots: dict[Pool, Integers]  # each [rows]: page * page size + offset, where the row's key and value go
     recurrences: Integers  # [spans, RECURRENCE_WORDS]; empty if the graph keeps no states
     inspect: bool  # keep the last row's queries
+    coarse: bool = False  # use the back end's coarse copy of the weights
 
     @property
     def rows(self) -> int:
@@ -201,6 +202,7 @@ class Samples:
     logprobs: Floats  # [draws]
     top_tokens: Integers  # [draws, MAX_TOP_LOGPROBS]
     top_logprobs: Floats  # [draws, MAX_TOP_LOGPROBS]
+    leads: Floats | None = None  # [draws], if known: how far the token's logit could fall before another would win
 
     def logprob(self, draw: int, alternatives: int) -> Logprob:
         pairs = np.empty((alternatives, 2), np.int32)

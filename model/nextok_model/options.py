@@ -7,6 +7,7 @@ Device = Literal["auto", "cpu", "cuda"]
 BackendName = Literal["auto", "reference"]
 DType = Literal["auto", "float32", "float16", "bfloat16"]
 Quantization = Literal["int8", "int4", "fp8"]
+Drafts = Literal["all", "text", "none"]
 Task = Literal["generate", "embed", "classify"]
 Pooling = Literal["last", "first", "mean"]
 
@@ -37,6 +38,8 @@ class ModelOptions:
     max_num_seqs: int = 256
     cache_memory: int | None = None  # bytes
     threads: int | None = None
+    drafts: Drafts = "all"
+    draft_folder: str | None = None  # of a smaller model with the same vocabulary
 
 
 @dataclass(frozen=True)
@@ -63,4 +66,6 @@ class ModelInfo:
     states: int = 0
     task: Task = "generate"
     outputs: int = 0  # for any other task, the length of the vector that each prompt gives
+    drafts: Drafts = "all"
+    has_coarse_copy: bool = False  # a step can read far fewer bytes, for results that are only near the true ones
     whole_prompts: bool = False  # a prompt must be read in one span, and so cannot use the prefix cache

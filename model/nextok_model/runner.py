@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -27,6 +28,8 @@ from nextok_model.step import Inspection, Span, StepResult
 _MIN_DRAWS = 128
 # The longest prompt that is read in one span unless the operator asks for more, since buffers grow with it.
 _LONGEST_WHOLE = 8192
+# A draft model's cache, beside the served model's. It is smaller for each token, and only a few sequences draft at once.
+_DRAFT_CACHE_SHARE = 0.2
 
 
 class Runner:
@@ -37,6 +40,7 @@ class Runner:
         note: Callable[[str], None],
         make_backend: Callable[[Setup], Backend] = choose_backend,
         checkpoint: WeightsDigest | None = None,  # None for a model that came from no files
+        drafts_for: Backend | None = None,
     ) -> None:
         if not model.main.page_pools:
             raise model.main.refusal("it stores no keys, and the engine keeps track of a sequence by its pages")
@@ -47,12 +51,14 @@ class Runner:
         self._sampled = min(options.vocabulary or width, width) if generates else width
         max_draws = max(options.max_num_seqs, _MIN_DRAWS)
 
-        setup = Setup(model, options, context, self._sampled, max_draws, note, checkpoint)
+        setup = Setup(model, options, context, self._sampled, max_draws, note, checkpoint, drafts_for)
         self.backend = backend = make_backend(setup)
         # Before the cache takes the memory that is left.
         identity = fingerprint(model, checkpoint.digest() if checkpoint else "", backend, self._sampled)
         if checkpoint:
             checkpoint.confirm()
+        vocabulary = self._sampled if generates else model.input_vocabulary
+        self.draft_runner = self._load_draft_model(setup, vocabulary) if options.draft_folder else None
         units, context = size_caches(setup, backend)
         backend.allocate(units)
         work = Work.of(model)
@@ -62,7 +68,7 @@ class Runner:
             precision=backend.precision,
             fingerprint=identity,
             context=context,
-            vocabulary=self._sampled if generates else model.input_vocabulary,
+            vocabulary=vocabulary,
             pages=units.pages,
             page_size=backend.page_size,
             max_sequences=options.max_num_seqs,
@@ -77,26 +83,29 @@ class Runner:
             states=units.states,
             task=model.task,
             outputs=0 if generates else width,
+            drafts=options.drafts,
+            has_coarse_copy=backend.has_coarse_copy,
             whole_prompts=model.main.whole_prompts,
         )
 
     @classmethod
-    def load(cls, options: ModelOptions, note: Callable[[str], None]) -> "Runner":
+    def load(cls, options: ModelOptions, note: Callable[[str], None], drafts_for: Backend | None = None) -> "Runner":
         folder = Path(options.folder)
         with explaining_memory():
             checkpoint = WeightsDigest(folder, note)
             model = read_model(folder, options.max_model_len, checkpoint.recall)
-            return cls(model, options, note, checkpoint=checkpoint)
+            return cls(model, options, note, checkpoint=checkpoint, drafts_for=drafts_for)
 
-    def submit(self, spans: list[Span]) -> Callable[[], StepResult]:
+    def submit(self, spans: list[Span], coarse: bool = False) -> Callable[[], StepResult]:
         batch = Batch.of(self.model.main, spans, self.info.page_size)
+        batch.coarse = coarse
         self.backend.forward(batch)
         draws = Draws.of(spans, self._sampled)
         pending = self.backend.sample(draws)
 
         def wait() -> StepResult:
             samples = pending()
-            result = StepResult(samples.tokens.tolist(), {})
+            result = StepResult(samples.tokens.tolist(), {}, None if samples.leads is None else samples.leads.tolist())
             for row, count in enumerate(draws.settings["logprobs"].tolist()):
                 if count >= 0:
                     result.logprobs[row] = samples.logprob(row, count)
@@ -115,6 +124,31 @@ class Runner:
         graph = self.model.graph(name)
         self.backend.forward(Batch.of(graph, spans, self.info.page_size, inputs))
         return {output: self.backend.output(output).clone() for output in graph.outputs}
+
+    def _load_draft_model(self, setup: Setup, vocabulary: int) -> "Runner":
+        """Between this model's weights and its cache. A drafter has no bar for accuracy, so it is quantised."""
+        options = setup.options
+        if self.model.task != "generate":
+            raise LoadError("--draft-model is for a model that generates text")
+        memory = self.backend.cache_budget() if options.cache_memory is None else options.cache_memory
+        own = replace(
+            options,
+            folder=str(options.draft_folder),
+            draft_folder=None,
+            vocabulary=vocabulary,
+            quantize=options.quantize or (None if self.backend.name == "reference" else "int8"),
+            max_model_len=None,
+            cache_memory=int(memory * _DRAFT_CACHE_SHARE),
+        )
+        try:
+            runner = Runner.load(own, setup.note, self.backend)
+        except LoadError as error:
+            raise LoadError(f"--draft-model: {error}") from None
+        if runner.info.task != "generate":
+            raise LoadError("--draft-model: it does not generate text")
+        if (size := runner.info.vocabulary) != vocabulary:
+            raise LoadError(f"--draft-model: it has {size} tokens, and the model has {vocabulary}")
+        return runner
 
     def _inspect(self, span: Span) -> Inspection:
         length = span.start + len(span.tokens)

@@ -108,6 +108,7 @@ class Inspection:
 class StepResult:
     tokens: list[int]  # one per draw, in the order of the spans
     logprobs: dict[int, Logprob]  # by draw, for those that asked
+    leads: list[float] | None = None  # as `Samples.leads`
     inspection: Inspection | None = None
     vectors: list[bytes] | None = None  # little-endian float32, one per draw, if the model's task is not to generate
 
@@ -117,5 +118,10 @@ class StepRunner(Protocol):
 
     info: ModelInfo
 
-    def submit(self, spans: list[Span]) -> Callable[[], StepResult]:
-        """Start a step. Calling the result waits for it; steps are waited for in the order submitted."""
+    @property
+    def draft_runner(self) -> "StepRunner | None":
+        """A smaller model with the same vocabulary."""
+
+    def submit(self, spans: list[Span], coarse: bool = False) -> Callable[[], StepResult]:
+        """Start a step. Calling the result waits for it; steps are waited for in the order submitted.
+        A coarse step, which needs `info.has_coarse_copy`, keeps no promise about its results or what it caches."""

@@ -25,7 +25,9 @@ class Driver:
     def __init__(self, runner, tokenizer=None, threshold=None, **limits):
         """`threshold` fixes how likely a draft must be, and makes no step depend on measured time. `limits` are
         lower ones than the runner's own."""
-        runner = SimpleNamespace(info=replace(runner.info, **limits), submit=runner.submit)
+        runner = SimpleNamespace(
+            info=replace(runner.info, **limits), submit=runner.submit, draft_runner=runner.draft_runner
+        )
         self.commands = SimpleQueue()
         self.engine = Engine(runner, tokenizer, self.commands, self._record)
         self.replies = defaultdict(Reply)

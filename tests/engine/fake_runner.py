@@ -54,6 +54,7 @@ class FakeRunner:
     def __init__(self, thorough=True, **changes):
         self.info = replace(INFO, **changes)
         self.rows = 0
+        self.draft_runner = None
         self._thorough = thorough
         self._slots, self._window_slots, self._states = {}, {}, {}
         self._previous = []

@@ -22,7 +22,7 @@ class Engine:
         send: Callable[[Report], None],
     ) -> None:
         """Only grammars need `vocabulary`."""
-        self.scheduler = Scheduler(runner.info)
+        self.scheduler = Scheduler(runner)
         self.roster = Roster(self.scheduler, runner.info, vocabulary, wake=lambda: commands.put(Commands()))
         self.idle = True  # the last turn changed nothing, and neither would another before the next command
         self._runner = runner

@@ -1,8 +1,9 @@
 """Every request that has not had its last output: its arrival, its grammar, its end, and the news of it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from nextok.engine.drafter import Odds
+from nextok.engine.drafts.odds import Odds
 from nextok.engine.grammars.matcher import Matcher
 from nextok.engine.grammars.pool import Grammars
 from nextok.engine.scheduler import Scheduler
@@ -24,7 +25,7 @@ class Roster:
         self.grammars = Grammars(vocabulary, info, wake) if vocabulary and info.task == "generate" else None
         self._scheduler = scheduler
         self._info = info
-        self._odds = Odds()
+        self._odds: defaultdict[tuple[bool, bool], Odds] = defaultdict(Odds)  # by (greedy, has a grammar)
         self._constrained: dict[Matcher, Sequence] = {}
         self._outputs: list[Output] = []
         self._accepted: list[int] = []
@@ -37,7 +38,8 @@ class Roster:
     def apply(self, commands: Commands) -> None:
         prompt = None
         for id, request in commands.add.items():
-            sequence = Sequence(id, request, self._info, self._odds)
+            odds = self._odds[request.sampling.temperature == 0, request.grammar is not None]
+            sequence = Sequence(id, request, self._info, odds)
             self.sequences[id] = sequence
             if request.grammar is not None:
                 assert self.grammars

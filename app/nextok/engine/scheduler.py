@@ -5,17 +5,16 @@ import time
 from dataclasses import dataclass, field
 
 from nextok.engine.cache import Cache, Units, release
+from nextok.engine.drafts.drafting import Drafting
 from nextok.engine.lines import Lines
 from nextok.engine.pace import Pace
 from nextok.engine.sequence import Sequence
 from nextok.engine.victims import Victims
 from nextok.ipc.engine import Output, Stats
-from nextok_model.options import ModelInfo
-from nextok_model.step import Span, StepResult
+from nextok_model.step import Span, StepResult, StepRunner
 
 # Beginning a sequence takes time in proportion to its prompt, even when the prefix cache has all of it.
 ADMITTING_SECONDS = 0.05  # of processor time in one step
-_WORTH_WAITING = 0.5  # the least chance at which a draft is worth giving up the overlap of two steps
 _OVERRUN = 1 / 8  # of a step's rows, by which it may pass its budget in order to finish a prompt
 
 
@@ -27,6 +26,7 @@ class Step:
     draws: int = 0
     work: float = 0.0
     reads_prompt: bool = False
+    drafting_seconds: float = 0.0
     snapshots: set[int] = field(default_factory=set)  # the states that it writes for others to start from
     retiring: Units = field(default_factory=list)  # released when this step has ended
 
@@ -38,9 +38,11 @@ class Scheduler:
     turn came, and then takes its pages from the rest.
     """
 
-    def __init__(self, info: ModelInfo) -> None:
+    def __init__(self, runner: StepRunner) -> None:
+        info = runner.info
         self.cache = Cache(info)
         self.pace = Pace(info)
+        self.drafting = Drafting(runner, self.cache, self.pace)
         self.running: dict[Sequence, None] = {}  # oldest first
         self._info = info
         self._lines = Lines(most_credit=info.max_rows)
@@ -77,12 +79,10 @@ class Scheduler:
         """Whether the next step can be scheduled before the tokens of the one in flight are known."""
         if not self.cache.has_spare(len(self.running)):
             return False  # it might have to preempt, and pages in flight cannot be taken back
-        threshold = self.pace.draft_threshold(0)
-        return not any(
-            sequence.needs_tokens or sequence.drafting or len(sequence.draft(max(threshold, _WORTH_WAITING))) > 1
-            for sequence in self.running
-            if sequence.awaited is not None
-        )
+        streams = [sequence for sequence in self.running if sequence.awaited is not None]
+        if any(sequence.needs_tokens or sequence.drafting for sequence in streams):
+            return False
+        return not self.drafting.worth_waiting(streams)
 
     def schedule(self) -> Step | None:
         step = Step()
@@ -120,7 +120,8 @@ class Scheduler:
                 self.remove(sequence)
         release(step.retiring)
         self._stats.steps += 1
-        self.pace.observe(step.work, seconds, sum(len(output.tokens) for output in outputs), step.reads_prompt)
+        produced = sum(len(output.tokens) for output in outputs)
+        self.pace.observe(step.work, seconds, produced, step.reads_prompt, step.drafting_seconds)
         return outputs
 
     def _continue_streams(self, step: Step) -> None:
@@ -133,18 +134,19 @@ class Scheduler:
         streams = [sequence for sequence in streams if sequence in self.running]
         # Usually one each; with recurrent layers, also the draft tokens that the last step kept.
         spare = max(0, self._info.max_draws - sum(sequence.length - sequence.computed for sequence in streams))
+        # While prompts are being read the arithmetic is the bound, and a model's pass would only add to it.
+        with_models = not (self._lines and self._last_step.reads_prompt)
+        started = time.perf_counter()
+        drafts = self._draft([sequence for sequence in streams if sequence.awaited is None], spare, with_models)
+        step.drafting_seconds = 0.0 if self._in_flight else time.perf_counter() - started
         for sequence in streams:
-            draft = self._draft(sequence, spare) if sequence.awaited is None else []
-            spare -= len(draft)
-            self._append(step, sequence, sequence.length - sequence.computed, draft)
+            self._append(step, sequence, sequence.length - sequence.computed, drafts.get(sequence, []))
 
-    def _draft(self, sequence: Sequence, room: int) -> list[int]:
-        draft = sequence.draft(self.pace.draft_threshold(sequence.length - 1))[:room]
-        if draft and not self.cache.reserve(sequence, sequence.length + len(draft)):
-            return []
-        self._stats.drafts += bool(draft)
-        self._stats.drafted += len(draft)
-        return draft
+    def _draft(self, sequences: list[Sequence], room: int, with_models: bool) -> dict[Sequence, list[int]]:
+        drafts = self.drafting.propose(sequences, room, with_models)
+        self._stats.drafts += len(drafts)
+        self._stats.drafted += sum(map(len, drafts.values()))
+        return drafts
 
     def _free_pages(self) -> None:
         """The victim's turn comes again after all the others', unless it has lost too many turns that way."""
@@ -198,7 +200,7 @@ class Scheduler:
             if sequence.matcher and sequence.computed + count == sequence.length and not sequence.scoring:
                 # Most grammars force a reply's first tokens, which then need no step of their own.
                 room = min(self._info.max_rows - step.rows - count, self._info.max_draws - step.draws - 1)
-                draft = self._draft(sequence, room)
+                draft = self._draft([sequence], room, with_models=False).get(sequence, [])
             self._append(step, sequence, count, draft)
             self._lines.record_reading(sequence, count, refused)
             if sequence.awaited is not None:
@@ -315,6 +317,7 @@ class Scheduler:
 
     def _stop_running(self, sequence: Sequence) -> None:
         self.running.pop(sequence, None)
+        self.drafting.forget(sequence)
         if sequence.in_flight:
             self._last_step.retiring += self.cache.take_back(sequence)
         else:

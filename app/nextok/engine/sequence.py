@@ -4,17 +4,17 @@ import time
 from collections.abc import Hashable
 from functools import partial
 
-from nextok.engine.drafter import Drafter, Odds
+from nextok.engine.drafts.guesser import Guesser
+from nextok.engine.drafts.odds import Odds
 from nextok.engine.grammars.matcher import Matcher
 from nextok.engine.holdings import Holdings
 from nextok.engine.pages import root_hash
 from nextok.engine.penalties import Penalties
 from nextok.ipc.engine import Finish, Output, Request
 from nextok_model.options import ModelInfo
-from nextok_model.step import Draw, Logprob, Recurrence, Span
+from nextok_model.step import Draw, Edits, Logprob, Recurrence, Span
 
 LONG_REPLY = 512  # tokens; most replies end well before their limit, so a higher one says no more about their size
-_HOPELESS = 0.95  # no guess has so good a chance, and looking for one takes time
 
 
 class Sequence:
@@ -52,18 +52,17 @@ class Sequence:
         self.first_output: Output | None = Output(id)
         self.arrived: float | None = time.monotonic()  # until it is first admitted
 
-        self._odds = odds
-        self._stop_ids: frozenset[int] = frozenset()
+        self.stop_ids: frozenset[int] = frozenset()
+        self.guesser = Guesser(self.tokens, odds)
         self._penalties: Penalties | None = None
-        self._drafter: Drafter | None = None
         self._plain_draw = Draw(request.sampling, logprobs=request.logprobs)
 
     def begin(self) -> None:
         """On its first admission."""
         request = self.request
         self.tokens = self.tokens.copy()
-        self._stop_ids = frozenset(request.stop_ids)
-        self._drafter = Drafter(self.tokens, request.sampling.temperature == 0, self._odds)
+        self.stop_ids = frozenset(request.stop_ids)
+        self.guesser = Guesser(self.tokens, self.guesser.odds)
         if Penalties.wanted(request):
             self._penalties = Penalties(request)
             for token in request.resumed:
@@ -123,15 +122,15 @@ class Sequence:
     def inspecting(self) -> bool:
         return self.request.inspect and len(self.tokens) == len(self.request.prompt)
 
-    def draft(self, threshold: float) -> list[int]:
-        """Tokens whose chance of being next exceeds `threshold`."""
-        if threshold >= _HOPELESS or not self._drafter:
-            return []
-        draft = self._drafter.propose(self.matcher.forced if self.matcher else [], threshold)
-        draft = draft[: max(0, self.limit - len(self.tokens) - 1)]
-        if self.matcher and draft and not self.matcher.may_draft(draft[0]):
-            return []
-        return next((draft[:index] for index, token in enumerate(draft) if token in self._stop_ids), draft)
+    def guessing_draw(self, draft: list[int]) -> Draw:
+        """For a model that guesses the token after a draft. It has the reply's own noise, or it would seldom agree.
+        A grammar's later masks are not worth a worker's time: the step checks them."""
+        matcher = self.matcher
+        return Draw(
+            self.request.sampling,
+            edits=self._edits(draft),
+            mask=partial(matcher.mask, 0) if matcher and matcher.has_mask and not draft else None,
+        )
 
     def span(self, count: int, draft: list[int], first_draw: int, recurrence: Recurrence | None) -> Span:
         """Advance by `count` tokens. `first_draw` is where the span's draws will stand among its step's."""
@@ -194,19 +193,21 @@ class Sequence:
     def _draw(self, draft: list[int]) -> Draw:
         if not (self._penalties or self.matcher or self.inspecting):
             return self._plain_draw
-        produced = self.length - len(self.request.prompt)
         return Draw(
             self.request.sampling,
             logprobs=self.request.logprobs,
-            edits=self._penalties.edits(produced, draft) if self._penalties else None,
+            edits=self._edits(draft),
             mask=partial(self.matcher.mask, len(draft)) if self.matcher else None,
             inspect=self.inspecting,
         )
 
+    def _edits(self, draft: list[int]) -> Edits | None:
+        return self._penalties.edits(self.length - len(self.request.prompt), draft) if self._penalties else None
+
     def _append(self, token: int, drafted: int) -> None:
         """Where a grammar is not complete, a stop id is drawn only if nothing else would do, and is then text."""
         self.tokens.append(token)
-        if token in self._stop_ids and (not self.matcher or self.matcher.complete(drafted)):
+        if token in self.stop_ids and (not self.matcher or self.matcher.complete(drafted)):
             self.finish = "stop"
             return
         if self._penalties:

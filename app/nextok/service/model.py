@@ -82,6 +82,10 @@ class Service:
         self.names = list(dict.fromkeys(names))
         self.created = int(time.time())
         self.tokenizer = Tokenizer.read(Path(options.folder))
+        if options.draft_folder:
+            check_small_files(Path(options.draft_folder), options.draft_folder)
+            if difference := self.tokenizer.difference_from(Tokenizer.read(Path(options.draft_folder))):
+                raise LoadError(f"--draft-model: its vocabulary is not the model's: {difference}")
         self.settings = TextSettings(Path(options.folder), self.tokenizer)
         self._options = replace(options, vocabulary=self.tokenizer.size)
         if chat_template is not None and not chat_template.strip():
@@ -100,7 +104,8 @@ class Service:
     ) -> Self:
         """Finds the checkpoint first, which may mean downloading it."""
         folder = find_model(settings.model, settings.revision, settings.weights, note)
-        return cls(engine, settings.model_options(folder), settings.names, chat_template)
+        draft = None if settings.draft_model is None else find_model(settings.draft_model, None, settings.weights, note)
+        return cls(engine, settings.model_options(folder, draft), settings.names, chat_template)
 
     async def start(self, note: Callable[[str], None]) -> None:
         vocabulary = Vocabulary(self.tokenizer.source, self.tokenizer.revealed)

@@ -79,6 +79,13 @@ class Tokenizer:
         found = {found for text in texts for found in self._control_pattern.findall(text)}
         return {self.control[spelling]: spelling for spelling in sorted(found.difference(self.revealed))}
 
+    def difference_from(self, other: "Tokenizer") -> str | None:
+        """How another vocabulary departs from this one, if it does."""
+        for token, (ours, theirs) in enumerate(zip(self.pieces, other.pieces, strict=False)):
+            if ours != theirs:
+                return f"token {token} is {theirs.decode(errors='replace')!r}, not {ours.decode(errors='replace')!r}"
+        return f"it has {other.size} tokens, not {self.size}" if other.size != self.size else None
+
     @classmethod
     def read(cls, folder: Path) -> "Tokenizer":
         path = folder / "tokenizer.json"

@@ -27,6 +27,7 @@ class Setup:
     max_draws: int  # and the most spans in a step
     note: Callable[[str], None]  # tells the operator about slow work, or about a choice made for them
     checkpoint: WeightsDigest | None = None  # None for a model that came from no files
+    drafts_for: "Backend | None" = None  # the two take turns
 
     @cached_property
     def plans(self) -> list[Plan]:
@@ -53,6 +54,7 @@ class Backend(Protocol):
     cache_bytes: Caches
     max_rows: int  # at least `Setup.least_rows`
     steps_in_flight: int
+    has_coarse_copy: bool  # as in `ModelInfo`
 
     def cache_budget(self) -> int:
         """The bytes that the cache may take if the operator has not said."""

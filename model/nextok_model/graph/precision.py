@@ -9,7 +9,9 @@ from nextok_model.graph.plan import Plan
 from nextok_model.graph.stages import Attend, Lookup, Project, Recur, Route
 from nextok_model.options import Quantization
 
-Rounding = Literal["int8", "int6", "int4", "fp8"] | None  # None leaves a matrix at the back end's full precision
+Rounding = (
+    Literal["int12", "int8", "int6", "int4", "fp8"] | None
+)  # None leaves a matrix at the back end's full precision
 
 _FEW_OUTPUTS = 16  # a product with fewer is too small to be worth quantising
 # In bits a weight: what `--quantize int4` may take in all, and what it spends on its scales.
@@ -56,7 +58,7 @@ class _Harm(IntEnum):
     ROBUST = auto()
 
 
-def choose_rounding(plans: list[Plan], quantize: Quantization | None) -> dict[Matrix, Rounding]:
+def choose_rounding(plans: list[Plan], quantize: Rounding) -> dict[Matrix, Rounding]:
     harms: dict[Matrix, _Harm] = {}
     for plan in plans:
         for matrix, harm in _survey(plan):

@@ -40,6 +40,7 @@ class CpuBackend:
         recipes = Recipes(setup, setup.options.quantize)
         self.precision = recipes.precision
         self.weight_bytes = sum(recipe.size for recipe in recipes.matrices)
+        self.has_coarse_copy = recipes.precision in ("int12", "int8")  # the top plane is most of int4
         check_fit(setup, recipes, self.max_rows, threads)
         if KernelCache.is_empty():
             setup.note(f"Compiling kernels for {HOST.name}, which only the first start needs")
@@ -51,11 +52,16 @@ class CpuBackend:
             plan.graph.name: Program(setup, plan, weights, self._caches, threads, self.max_rows) for plan in setup.plans
         }
         self._latest = main = self._programs[MAIN]
-        self._staged = False  # the latest program has a batch that it has not run
+        self._staged: Instructions | None = None  # for a batch that the latest program has not run
         self._sampler = sampling.Sample.empty(main.result, setup.model.result.width, setup.vocabulary, setup.max_draws)
         self._sampling = Instructions()
         self._sampling.add(sampling.sample, self._sampler, main.tasks.drawn_rows.count)
-        self._team = Team(threads, [self._sampling, *(program.instructions for program in self._programs.values())])
+        repertoire = [self._sampling, *(program.instructions for program in self._programs.values())]
+        if isinstance(served := setup.drafts_for, CpuBackend):  # a second team would spin on the first one's cores
+            self._team: Team = Team(threads, repertoire + served._team.repertoire)
+            served._team = self._team
+        else:
+            self._team = Team(threads, repertoire)
         if failure := KernelCache.failure:
             place = f"{KernelCache.cache_path} ({failure.strerror})"
             setup.note(f"Cannot keep the kernels in {place}, so each start compiles them; set NEXTOK_CACHE_DIR")
@@ -70,7 +76,7 @@ class CpuBackend:
         """Only staged: the host's cores are the device's, so nothing is gained by starting before it is waited for."""
         self._latest = self._programs[batch.graph]
         self._latest.set(batch)
-        self._staged = True
+        self._staged = self._latest.coarse_instructions if batch.coarse else self._latest.instructions
 
     def sample(self, draws: Draws) -> Callable[[], Samples]:
         self._sampler.set(draws)
@@ -92,5 +98,5 @@ class CpuBackend:
 
     def _run_staged(self) -> None:
         if self._staged:
-            self._staged = False
-            self._team.run(self._latest.instructions)
+            self._team.run(self._staged)
+            self._staged = None

@@ -10,7 +10,7 @@ import torch
 
 from nextok_model.backends import Setup
 from nextok_model.backends.cpu.device import HOST, LANES
-from nextok_model.backends.cpu.formats import LANE_BITS, OUTPUT_BLOCK, Format, row_stride
+from nextok_model.backends.cpu.formats import LANE_BITS, OUTPUT_BLOCK, TOP_BITS, Format, row_stride
 from nextok_model.backends.cpu.jit.pointers import Bytes, Words, to_words, zeros
 from nextok_model.backends.cpu.kernels.matrix import STRIPS, PackedMatrix, pack_strips
 from nextok_model.batch import Floats
@@ -22,6 +22,9 @@ from nextok_model.graph.stages import Lookup, Project, Route, Stage
 from nextok_model.integers import ceil_div, round_up
 from nextok_model.options import Quantization
 
+import os
+
+BAL = int(os.environ.get("BAL", 16))
 _SLAB = 128  # rows widened to float32 at a time
 _LEAST_GAIN = 1e-3  # of a norm, for balancing
 
@@ -45,14 +48,27 @@ class MatrixRecipe:
         return 2 * round_up(heights[0], LANES) if self.matrix.gated else round_up(sum(heights), OUTPUT_BLOCK)
 
     @property
+    def form(self) -> Format:
+        return Format(self.bits, HOST)
+
+    @property
+    def top_size(self) -> int:
+        """In bytes. The low plane follows it."""
+        return self._groups * self.form.top_bytes(self.form.group_size(self.inputs))
+
+    @property
     def size(self) -> int:
-        form = Format(self.bits, HOST)
-        group_size = form.group_size(self.inputs)
+        return self.top_size + self._groups * self.form.low_bytes(self.form.group_size(self.inputs))
+
+    @property
+    def _groups(self) -> int:
+        """In all its panels."""
         panels = len(self.matrix.experts) * self.outputs // (STRIPS * LANES)
-        return panels * (self.inputs // group_size) * form.group_bytes(group_size)
+        return panels * (self.inputs // self.form.group_size(self.inputs))
 
     def pack(self) -> Bytes:
-        packed = self.record(zeros(self.size, np.uint8), self.gain.read() if self.gain else None)
+        data = zeros(self.size, np.uint8)
+        packed = self.record(data, self.gain.read() if self.gain else None)
         record = np.fromiter(to_words(packed), np.int64)
         slab = torch.from_numpy(zeros(_SLAB * self.inputs, np.float32)).view(_SLAB, -1)
         scratch = zeros(packed.group_size * LANES, np.float32)
@@ -75,28 +91,51 @@ class MatrixRecipe:
             for part in parts:
                 pack_part(part, strip, step=2 if self.matrix.gated else 1)
                 strip += 1 if self.matrix.gated else len(part) // LANES
-        return packed.data
+        return data
 
     def record(self, data: Bytes, gain: torch.Tensor | None) -> PackedMatrix:
         """What kernels need to know of the packed `data`. `gain` holds the numbers of `self.gain`."""
-        form = Format(self.bits, HOST)
+        form = self.form
         group_size = form.group_size(self.inputs)
         balance = np.ones(self.inputs, np.float32)
         if gain is not None:
             balance[: len(gain)] = gain.float().abs().clamp(min=_LEAST_GAIN).sqrt().numpy()
         return PackedMatrix(
-            data=data,
+            top=data,
+            low=data[self.top_size :],
             output_blocks=self.outputs // OUTPUT_BLOCK,
             groups=self.inputs // group_size,
             group_size=group_size,
-            group_bytes=form.group_bytes(group_size),
+            top_bytes=form.top_bytes(group_size),
+            low_bytes=form.low_bytes(group_size),
             bits=self.bits,
             input_bits=form.input_bits,
+            narrow=form.narrow,
             offset=form.offset,
             planes=len(form.planes),
             fields=_group_fields(form, group_size),
             balance=balance,
+            cancelled=0 if form.removes_offset else -form.offset,
+            step=1.0,
+            interleaved=False,
         )
+
+
+def top_plane(matrix: PackedMatrix) -> PackedMatrix:
+    """The same memory as a matrix of 4 bits, for multiplying. Each level stands for the middle of those that it cuts
+    off. A matrix of one plane is left as it is."""
+    whole = Format(matrix.bits, HOST)
+    if not whole.low_bits:
+        return matrix
+    top = Format(TOP_BITS, HOST)
+    step = 1 << whole.low_bits
+    return matrix._replace(
+        bits=top.bits,
+        input_bits=top.input_bits,
+        cancelled=((step - 1) / 2 - whole.offset) / step,
+        step=step,
+        interleaved=top.input_bits < whole.input_bits,
+    )
 
 
 @dataclass(frozen=True)
@@ -125,15 +164,17 @@ class Recipes:
         if quantize == "fp8":
             raise LoadError("--quantize fp8 needs a GPU; on the CPU there are int8 and int4")
         wide = not quantize and setup.dtype == torch.float32
-        self.precision: str = quantize or ("float32" if wide else "int16")
-        bits: dict[Rounding, int] = {None: 32 if wide else 16, "int8": 8, "int6": 6, "int4": 4}
-        rounding = choose_rounding(setup.plans, quantize)
+        # Fewer bytes help only where tokens come one at a time.
+        asked: Rounding = quantize or ("int12" if setup.model.task == "generate" and not wide else None)
+        self.precision: str = asked or ("float32" if wide else "int16")
+        bits: dict[Rounding, int] = {None: 32 if wide else 16, "int12": 12, "int8": 8, "int6": 6, "int4": 4}
+        rounding = choose_rounding(setup.plans, asked)
         stages = [stage for plan in setup.plans for stage in plan.stages]
 
         def recipe_for(matrix: Matrix, norm: ops.Norm | None) -> MatrixRecipe:
             # A column whose input the norm makes large deserves finer steps. That shows only when they are coarse.
             own_bits = bits[rounding[matrix]]
-            return MatrixRecipe(matrix, own_bits, norm.weight if norm and own_bits < 8 else None)
+            return MatrixRecipe(matrix, own_bits, norm.weight if norm and own_bits < BAL else None)
 
         self.of_stage: dict[Stage, list[MatrixRecipe]] = {}
         for stage in stages:
@@ -188,5 +229,6 @@ def _group_fields(form: Format, group_size: int) -> Words:
         for cell in range(0, LANE_BITS, form.input_bits)
     ]
     rounds = np.tile(np.array(first_round, np.int64), (group_size // len(first_round), 1, 1, 1))
-    rounds[..., 0] += np.arange(len(rounds))[:, None, None] * form.round_lines * line_stride
+    round_lines = np.array([form.round_lines(width) for width in form.planes])
+    rounds[..., 0] += np.arange(len(rounds))[:, None, None] * round_lines * line_stride
     return rounds

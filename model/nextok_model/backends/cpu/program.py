@@ -10,15 +10,15 @@ from nextok_model.backends import Setup
 from nextok_model.backends.cpu.caches import CacheMemory
 from nextok_model.backends.cpu.device import LANES
 from nextok_model.backends.cpu.formats import OUTPUT_BLOCK, row_stride
-from nextok_model.backends.cpu.jit.pointers import zeros
+from nextok_model.backends.cpu.jit.pointers import Words, zeros
 from nextok_model.backends.cpu.jit.scratch import OneRow, lay_out
 from nextok_model.backends.cpu.jit.vectors import LOG2_E
 from nextok_model.backends.cpu.kernels import attention, experts, matrix, pages, product, recurrence, rowwise
 from nextok_model.backends.cpu.kernels.matrix import PackedMatrix
 from nextok_model.backends.cpu.kernels.rowwise import Destination, Rows
-from nextok_model.backends.cpu.packing import PackedWeights
+from nextok_model.backends.cpu.packing import PackedWeights, top_plane
 from nextok_model.backends.cpu.tasks import RowTasks, Tasks
-from nextok_model.backends.cpu.team import Instructions
+from nextok_model.backends.cpu.team import Instructions, Kernel
 from nextok_model.batch import Batch, Floats
 from nextok_model.checkpoint.weights import Weight
 from nextok_model.graph import ops
@@ -41,7 +41,7 @@ class Program:
         self.tasks = Tasks(setup, plan.graph, threads, max_rows)
         self.last_queries: dict[ops.Attention, Floats] = {}
         self.instructions = Instructions()
-        self._add = self.instructions.add
+        self.coarse_instructions = Instructions()  # the same, with only the top plane of each matrix
         for stage in plan.stages:
             self._lower(stage)
 
@@ -57,6 +57,10 @@ class Program:
     def result(self) -> Rows:
         """Where the main graph leaves its logits."""
         return self._rows(self._plan.outputs[RESULT])
+
+    def _add(self, kernel: Kernel, record: tuple[Any, ...], count: Words, tasks_each: int = 1) -> None:
+        for instructions in (self.instructions, self.coarse_instructions):
+            instructions.add(kernel, record, count, tasks_each)
 
     def _rows(self, buffer: Buffer) -> Rows:
         return self._work_rows(buffer.slot, self._max_rows, buffer.width)
@@ -176,27 +180,56 @@ class Program:
         else:
             bias[: stage.out.width] = np.hstack([self._padded(linear.bias, linear.width) for linear in stage.linears])
         norm = self._norm(stage.norm, stage.x.width, packed.balance)
-        inputs = self._prepare(rows.division, self._rows(stage.x), norm, packed)
-        self._multiply(inputs, bias, self._destination(stage), stage.activation, stage.gated)
-
-    def _prepare(self, division: product.Division, x: Rows, norm: rowwise.Norm, packed: PackedMatrix) -> product.Inputs:
-        lines, headers = product.rounded_lengths(packed, len(division.sources))
-        rounded = product.Rounded(self._work_array("lines", lines, np.uint8), self._work_array("headers", headers))
-        inputs = product.Inputs(division, x.numbers, norm, packed, rounded, product.scratch_for(packed))
-        self._add(product.prepare, inputs, division.prepare_tasks)
-        return inputs
+        x = self._rows(stage.x)
+        self._multiply(rows.division, x, norm, packed, bias, self._destination(stage), stage.activation, stage.gated)
 
     def _multiply(
         self,
-        inputs: product.Inputs,
+        division: product.Division,
+        x: Rows,
+        norm: rowwise.Norm,
+        whole: PackedMatrix,
         bias: Floats,
         out: Destination,
         activation: ops.ActivationKind | None = None,
         gated: bool = False,
+        routed: bool = False,
     ) -> None:
-        tile = product.tile_kernel(inputs.matrix.bits)
-        job = product.Multiply(inputs, tile, bias, rowwise.ACTIVATIONS.index(activation), gated, out)
-        self._add(product.multiply, job, inputs.division.product_tasks)
+        lines, headers = product.rounded_lengths(whole, len(division.sources))
+        rounded = product.Rounded(self._work_array("lines", lines, np.uint8), self._work_array("headers", headers))
+        scratch = product.scratch_for(whole)
+
+        def add(instructions: Instructions, packed: PackedMatrix, means: product.Means, bias: Floats) -> None:
+            inputs = product.Inputs(division, x.numbers, norm, packed, rounded, means, scratch)
+            tile = product.tile_kernel(packed.bits)
+            job = product.Multiply(inputs, tile, bias, rowwise.ACTIVATIONS.index(activation), gated, out)
+            instructions.add(product.prepare, inputs, division.prepare_tasks)
+            instructions.add(product.multiply, job, division.product_tasks)
+
+        coarse = top_plane(whole)
+        import os
+
+        kind = (
+            "head"
+            if whole.output_blocks > 1000
+            else "gate"
+            if gated
+            else "qkv"
+            if norm.kind
+            else "down"
+            if whole.groups * whole.group_size > 1000
+            else "o"
+        )
+        if kind in os.environ.get("EXACT", ""):
+            coarse = whole
+        means = product.Means(product.IGNORES_MEANS, bias, bias)
+        if coarse is whole or routed:
+            add(self.instructions, whole, means, bias)
+            add(self.coarse_instructions, coarse, means, bias)
+        else:
+            means = product.Means(product.LEARNS_MEANS, zeros(whole.groups * whole.group_size, np.float32), bias.copy())
+            add(self.instructions, whole, means, bias)
+            add(self.coarse_instructions, coarse, means._replace(use=product.SUBTRACTS_MEANS), means.outputs)
 
     def _heads(
         self, x: Buffer, size: int, start: int = 0, norm: ops.Norm | None = None, rotary: ops.Rotary | None = None
@@ -301,10 +334,14 @@ class Program:
 
         self._add(experts.choose, job, rows.tasks)
         self._add(experts.sort, job, self.tasks.once)
-        inputs = self._prepare(first, self._rows(stage.x), self._norm(None, mixture.width), widening)
-        self._multiply(inputs, no_bias, _without_residual(hidden), mixture.activation, gated=True)
-        inputs = self._prepare(second, hidden, self._norm(None, mixture.inner), narrowing)
-        self._multiply(inputs, no_bias, _without_residual(results))
+        x = self._rows(stage.x)
+        no_norm = self._norm(None, mixture.width)
+        self._multiply(
+            first, x, no_norm, widening, no_bias, _without_residual(hidden), mixture.activation, gated=True, routed=True
+        )
+        self._multiply(
+            second, hidden, self._norm(None, mixture.inner), narrowing, no_bias, _without_residual(results), routed=True
+        )
         self._add(experts.gather, job, rows.tasks)
 
 

@@ -186,6 +186,7 @@ class Team:
 
     def __init__(self, threads: int, repertoire: list[Instructions]) -> None:
         """`repertoire` is all that the team will be asked to run."""
+        self.repertoire = repertoire
         scratch_bytes = max(instructions.scratch_bytes for instructions in repertoire)
         state = zeros(_CLAIMS + threads * _APART, np.int64)
         state[_THREADS] = threads

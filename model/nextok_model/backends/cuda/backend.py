@@ -43,6 +43,7 @@ class CudaBackend:
     page_size: int = PAGE.value
     max_rows = 4096
     steps_in_flight = 2
+    has_coarse_copy = False
 
     def __init__(self, setup: Setup, card: Card | None = None) -> None:
         self._card = card = card or Card.current()

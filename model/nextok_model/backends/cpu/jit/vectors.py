@@ -171,16 +171,16 @@ def lane(context: Any, builder: Any, signature: Any, vector: Any, index: Any) ->
     return builder.extract_element(vector, index)
 
 
-def _exchange(distance: int) -> Callable[[Vector], Vector]:
-    """Lane i takes the value of lane i ^ distance."""
+def shuffle(source: Callable[[int], int]) -> Callable[[Vector], Vector]:
+    """An operation in which lane i takes the value of lane source(i)."""
 
     def emit(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
-        return emit_shuffle(builder, vector, [index ^ distance for index in range(LANES)])
+        return emit_shuffle(builder, vector, list(map(source, range(LANES))))
 
     return primitive(lambda vector: vector)(emit)
 
 
-exchange_1, exchange_2, exchange_4, exchange_8 = (_exchange(distance) for distance in (1, 2, 4, 8))
+exchange_1, exchange_2, exchange_4, exchange_8 = (shuffle(distance.__xor__) for distance in (1, 2, 4, 8))
 
 
 @inline

@@ -50,13 +50,16 @@ _RANGE_STEP = 0.9  # half levels
 
 
 class PackedMatrix(NamedTuple):
-    data: Bytes  # [expert, if there are several][panel][group]
+    top: Bytes  # each plane is [expert, if there are several][panel][group]
+    low: Bytes
     output_blocks: int  # of one expert
     groups: int
     group_size: int
-    group_bytes: int
+    top_bytes: int  # of a group
+    low_bytes: int
     bits: int
     input_bits: int
+    narrow: bool
     offset: int
     planes: int
     # [input of a group][plane]: a `Field`, with its line counted in lanes from the group's first, and its shift in the
@@ -64,6 +67,10 @@ class PackedMatrix(NamedTuple):
     fields: Words
     # Each column was multiplied by this before it was rounded, so each input must be divided by it.
     balance: Floats
+    # For the rounding of inputs.
+    cancelled: float  # their sum times this starts each of a tile's sums, to cancel the offset in every weight
+    step: float  # what one level of a weight is worth, in its group's scales
+    interleaved: bool  # bytes must follow weights that were laid out for 16-bit inputs
 
 
 @inline
@@ -90,11 +97,14 @@ def hadamard(row: Floats, count: int) -> None:
 
 
 @inline
-def _locate(matrix: PackedMatrix, strip: int, group: int) -> tuple[Bytes, Bytes]:
-    """Where a strip's scales and its first line are."""
-    panel = matrix.data[(strip // STRIPS * matrix.groups + group) * matrix.group_bytes :]
+def _locate(matrix: PackedMatrix, strip: int, group: int) -> tuple[Bytes, tuple[Integers, Integers]]:
+    """Where a strip's scales are, and its first line in each plane."""
+    index = strip // STRIPS * matrix.groups + group
+    panel = matrix.top[index * matrix.top_bytes :]
     scales = panel[strip % STRIPS * SCALE_BYTES * LANES :]
-    return scales, panel[STRIPS * SCALE_BYTES * LANES + strip % STRIPS * LINE :]
+    top = panel[STRIPS * SCALE_BYTES * LANES + strip % STRIPS * LINE :]
+    low = matrix.low[index * matrix.low_bytes + strip % STRIPS * LINE :]
+    return scales, (view(top, np.int32), view(low, np.int32))
 
 
 @inline
@@ -147,7 +157,7 @@ def pack_strips(record: int, slab: int, strips: int, first: int, step: int, scra
     columns = view(scratch, np.float32)
     for strip in range(strips):
         rows = view(slab, np.float32)[strip * LANES * inputs :]
-        if matrix.bits <= 8:
+        if matrix.narrow:
             for lane in range(LANES):
                 for index in range(0, inputs, LANES):
                     store(rows, lane * inputs + index, load(rows, lane * inputs + index) * load(matrix.balance, index))
@@ -157,9 +167,8 @@ def pack_strips(record: int, slab: int, strips: int, first: int, step: int, scra
                 for lane in range(LANES):
                     columns[index * LANES + lane] = rows[lane * inputs + group * size + index]
             scales = splat(1.0) if matrix.bits == 32 else _choose_scales(columns, size, matrix.bits)
-            header, start = _locate(matrix, first + strip * step, group)
+            header, planes = _locate(matrix, first + strip * step, group)
             store(view(header, np.int16), 0, reinterpret(scales) >> _HALF_BITS)
-            lines = view(start, np.int32)
             inverse = 1.0 / scales
             for index in range(size):
                 x = load(columns, index * LANES)
@@ -167,7 +176,7 @@ def pack_strips(record: int, slab: int, strips: int, first: int, step: int, scra
                 for plane in range(matrix.planes):
                     field = _field(matrix, index, plane)
                     bits = (levels >> field.significance & (1 << field.width) - 1) << field.shift
-                    store(lines, field.line, load(lines, field.line) | bits)
+                    store(planes[plane], field.line, load(planes[plane], field.line) | bits)
 
 
 class Lookup(NamedTuple):
@@ -188,20 +197,20 @@ def look_up(record: int, task: int, tasks: int, scratch: int) -> None:
     for row in range(first, last):
         strip, lane = divmod(job.entries[row], LANES)
         for group in range(matrix.groups):
-            header, start = _locate(matrix, strip, group)
-            lines = view(start, np.int32)[lane:]
+            header, planes = _locate(matrix, strip, group)
             base = group * matrix.group_size
             for index in range(matrix.group_size):
                 level = 0
                 for plane in range(matrix.planes):
                     field = _field(matrix, index, plane)
-                    level |= (lines[field.line] >> field.shift & (1 << field.width) - 1) << field.significance
+                    cells = planes[plane][field.line + lane]
+                    level |= (cells >> field.shift & (1 << field.width) - 1) << field.significance
                 levels[base + index] = np.int16(level) if matrix.bits == 16 else level - matrix.offset
             if matrix.bits < 32:
                 scale = reinterpret(splat(view(header, np.int16)[lane]) << _HALF_BITS)
                 for index in range(base, base + matrix.group_size, LANES):
                     store(unpacked, index, to_floats(load(levels, index)) * scale)
-        if matrix.bits <= 8:
+        if matrix.narrow:
             hadamard(unpacked, job.out.stride)
         for index in range(0, job.out.stride, LANES):
             write(job.out, row * job.out.stride + index, load(unpacked, index) / load(matrix.balance, index))

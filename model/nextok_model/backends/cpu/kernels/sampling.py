@@ -63,6 +63,7 @@ class Sample(NamedTuple):
     edit_penalty: Floats
     edit_shift: Floats
     tokens: Integers
+    leads: Floats
     logprobs: Floats
     top_tokens: Integers  # [draws, MAX_TOP_LOGPROBS], like the next
     top_logprobs: Floats
@@ -82,6 +83,7 @@ class Sample(NamedTuple):
             edit_penalty=zeros(draws * vocabulary, np.float32),
             edit_shift=zeros(draws * vocabulary, np.float32),
             tokens=zeros(draws, np.int32),
+            leads=zeros(draws, np.float32),
             logprobs=zeros(draws, np.float32),
             top_tokens=zeros(draws * MAX_TOP_LOGPROBS, np.int32).reshape(draws, -1),
             top_logprobs=zeros(draws * MAX_TOP_LOGPROBS, np.float32).reshape(draws, -1),
@@ -98,7 +100,8 @@ class Sample(NamedTuple):
             self.edit_shift[:edits] = draws.edit_shift
 
     def samples(self, draws: int) -> Samples:
-        return Samples(self.tokens[:draws], self.logprobs[:draws], self.top_tokens[:draws], self.top_logprobs[:draws])
+        arrays = (self.tokens, self.logprobs, self.top_tokens, self.top_logprobs, self.leads)
+        return Samples(*(array[:draws] for array in arrays))
 
 
 @inline
@@ -144,10 +147,12 @@ def _top_k_floor(weights: Floats, count: int, top_k: int) -> float:
 
 
 @inline
-def _race(weights: Floats, count: int, floor: float, key: Integers) -> int:
-    """Among the tokens whose weight exceeds `floor`, the one with the shortest wait."""
+def _race(weights: Floats, count: int, floor: float, key: Integers) -> tuple[int, float]:
+    """Among the tokens whose weight exceeds `floor`, the one with the shortest wait, and the log of how many times
+    longer the next wait is."""
     winner = 0
     best = 0.0  # the winner's weight over its wait at rate 1
+    second = 0.0
     for index in range(0, count, LANES):
         part = load(weights, index)
         if not to_bits(part > floor):
@@ -159,15 +164,16 @@ def _race(weights: Floats, count: int, floor: float, key: Integers) -> int:
                 bits = (bits ^ bits >> shift) * multiplier
         noise = minimum(to_floats(bits >> 1 | 1) * NOISE_SCALE, NOISE_LIMIT)
         # A wait is never shorter than its noise, so only a handful of tokens need the logarithm.
-        hopeful = to_bits((part > floor) & (part >= noise * (best * _MARGIN)))
+        hopeful = to_bits((part > floor) & (part >= noise * (second * _MARGIN)))
         if hopeful:
             for offset in range(LANES):
                 if hopeful >> offset & 1:
                     speed = lane(part, offset) / -math.log1p(-float(lane(noise, offset)))
+                    second = max(second, min(speed, best))
                     if speed > best:
                         winner = index + offset
                         best = speed
-    return winner
+    return winner, math.log(best / second)
 
 
 @inline
@@ -199,12 +205,14 @@ def _find(scores: Floats, count: int, peak: float) -> int:
 
 
 @inline
-def _choose(scores: Floats, count: int, settings: Integers) -> int:
-    """The scores are overwritten."""
+def _choose(scores: Floats, count: int, settings: Integers) -> tuple[int, float]:
+    """The token and its lead. The scores are overwritten."""
     numbers = view(settings, np.float32)
     peak = _peak(scores, count)
     if numbers[_TEMPERATURE] == 0:
-        return _find(scores, count, peak)
+        winner = _find(scores, count, peak)
+        scores[winner] = -np.inf
+        return winner, peak - _peak(scores, count)
 
     weights = scores
     sums = splat(0.0)
@@ -220,12 +228,13 @@ def _choose(scores: Floats, count: int, settings: Integers) -> int:
     floor = max(floor, numbers[_MIN_P] * _JUST_UNDER_ONE)
     # The winner among more tokens than top_p keeps is also the winner among those, if it is one of them.
     while True:
-        winner = _race(weights, count, floor, settings[_KEY:])
+        winner, lead = _race(weights, count, floor, settings[_KEY:])
+        lead *= numbers[_TEMPERATURE]
         if numbers[_TOP_P] >= 1 or weights[winner] <= floor:
-            return winner
+            return winner, lead
         floor = weights[winner]
         if _above(weights, count, floor)[1] < numbers[_TOP_P] * whole:
-            return winner
+            return winner, lead
 
 
 @inline
@@ -275,6 +284,6 @@ def sample(record: int, draw: int, draws: int, scratch: int) -> None:
     else:
         scores = carve(OneRow, job.scratch, scratch).row
         _edit(job, logits, settings, scores)
-        job.tokens[draw] = _choose(scores, job.vocabulary, settings)
+        job.tokens[draw], job.leads[draw] = _choose(scores, job.vocabulary, settings)
     if settings[_LOGPROBS] >= 0:
         _report(job, logits, draw, settings[_LOGPROBS], view(settings, np.float32)[_LOGPROB_SCALE])

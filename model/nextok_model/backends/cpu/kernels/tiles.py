@@ -6,14 +6,13 @@ rows share its tile. There is one copy of each loop for every number of rows, ch
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
 
 from nextok_model.backends.cpu.device import LANES, LINE, Target
-from nextok_model.backends.cpu.formats import LANE_BITS, SCALE_BYTES, Format
+from nextok_model.backends.cpu.formats import LANE_BITS
 from nextok_model.backends.cpu.jit.pointers import WORD, bytes_at, call_intrinsic, emit_prefetch
 from nextok_model.backends.cpu.jit.vectors import FLOATS, INT, INTEGERS, emit_fma, emit_shuffle, emit_splat
 
@@ -22,15 +21,13 @@ BLOCK_PAGES = 4
 KEY_BLOCK = BLOCK_PAGES * PAGE  # positions that attention takes at a time, always from a multiple of this
 MAX_HEAD_SIZE = 512
 QUERY_STRIDE = 2 * MAX_HEAD_SIZE + LINE  # bytes; an odd number of lines keeps rows from colliding in the cache
-HEADER_WORDS = 2  # of a group of one row's inputs: their scale and their sum
+LANE_BYTES = LANE_BITS // 8
 
-_LANE_BYTES = LANE_BITS // 8
-_HEADER_BYTES = HEADER_WORDS * _LANE_BYTES
 _ADDRESS_BYTES = 8
 _SHORT_BYTES = 2
 
 
-class _Tile:
+class Tile:
     """[rows][strips] vectors of sums, with the means to feed them."""
 
     def __init__(self, builder: Any, target: Target, rows: int, strips: int, input_bits: int) -> None:
@@ -137,117 +134,16 @@ class _Tile:
         return parts[0]
 
 
-def _each_row_count(builder: Any, rows: Any, most: int) -> Iterator[int]:
+def each_case(builder: Any, number: Any, most: int) -> Iterator[int]:
+    """Code for each value of `number`, from 1 on."""
     end = builder.append_basic_block()
-    switch = builder.switch(rows, end)
-    for count in range(1, most + 1):
-        switch.add_case(WORD(count), block := builder.append_basic_block())
+    switch = builder.switch(number, end)
+    for case in range(1, most + 1):
+        switch.add_case(WORD(case), block := builder.append_basic_block())
         builder.position_at_end(block)
-        yield count
+        yield case
         builder.branch(end)
     builder.position_at_end(end)
-
-
-def _unpack(builder: Any, form: Format, lines: list[Any], lane: int) -> Any:
-    """The weights for one lane of a round's inputs, each widened to fill its cell."""
-    if form.bits == form.input_bits:
-        return lines[0]
-    weights = INTEGERS(None)
-    for line, shift, width, significance in form.fields(lane):
-        move = builder.lshr if shift >= significance else builder.shl
-        mask = sum(((1 << width) - 1) << significance + cell for cell in range(0, LANE_BITS, form.input_bits))
-        moved = move(lines[line], INTEGERS([abs(shift - significance)] * LANES))
-        weights = builder.or_(weights, builder.and_(moved, INTEGERS([mask] * LANES)))
-    return weights
-
-
-class _Cursor:
-    """A pointer that moves on as the generated code runs."""
-
-    def __init__(self, builder: Any, start: Any) -> None:
-        self._builder = builder
-        self._place = cgutils.alloca_once_value(builder, bytes_at(builder, start))
-
-    def take(self, size: Any) -> Any:
-        """Where it is, before it moves on by `size` bytes."""
-        here = self._builder.load(self._place)
-        self._builder.store(bytes_at(self._builder, here, size), self._place)
-        return here
-
-
-def emit_product(builder: Any, form: Format, rows: Any, *arguments: Any) -> None:
-    """sums[row][strip] += inputs times some groups of one panel. The arguments are those of `_emit_groups`."""
-    for count in _each_row_count(builder, rows, form.target.product_rows):
-        tile = _Tile(builder, form.target, count, form.target.product_strips, form.input_bits)
-        _emit_groups(tile, form, *arguments)
-
-
-def _emit_groups(
-    tile: _Tile,
-    form: Format,
-    inputs: Any,  # [line of a row][tile row] lines
-    headers: Any,  # [group][tile row] (float32 scale, int32 sum)
-    weights: Any,
-    groups: Any,
-    group_lines: Any,  # of one row's inputs
-    sums: Any,  # [tile row][2] vectors
-    ahead: Any,  # for each line of weights that is read, one is prefetched from here
-    stride: Any,  # the bytes by which `ahead` then moves on
-) -> None:
-    builder = tile.builder
-    target = form.target
-    strips = target.product_strips
-    signed_bytes = form.input_bits == 8 and not (target.byte_dot and target.byte_dot.unsigned_weights)
-    inputs, weights, ahead = (_Cursor(builder, start) for start in (inputs, weights, ahead))
-    # Tiles of few rows do little for each line, so they take several rounds for each turn of the loop.
-    turn_lanes = max(form.round_lanes, 4 if len(tile.sums) <= 2 else 2)
-
-    def add_round(input_lanes: Any) -> None:
-        places = [weights.take(LINE) for _ in range(form.round_lines * strips)]
-        for _ in places:
-            emit_prefetch(builder, ahead.take(stride))
-        for lane in range(form.round_lanes):
-            lines = [tile.load(INTEGERS, place) for place in places]
-            unpacked = [_unpack(builder, form, lines[strip::strips], lane) for strip in range(strips)]
-            if signed_bytes:
-                unpacked = [_subtract_bytes(builder, line, form.offset) for line in unpacked]
-            tile.add_products(unpacked, tile.at(input_lanes, (lane, _LANE_BYTES)), LINE)
-
-    def cancelling_offset(header: Any, row: int) -> Any:
-        """Starting from -offset * the inputs' sum cancels the offset in every weight."""
-        inputs_sum = tile.load(INT, header, _HEADER_BYTES * row + _LANE_BYTES)
-        return emit_splat(builder, builder.mul(inputs_sum, INT(-form.offset)))
-
-    with tile.loop(groups) as group:
-        header = tile.at(headers, (group, _HEADER_BYTES * target.product_rows))
-        scales = weights.take(SCALE_BYTES * LANES * strips)
-        ahead.take(builder.sdiv(builder.mul(stride, WORD(strips)), WORD(LINE // (SCALE_BYTES * LANES))))
-        if form.offset and not signed_bytes:
-            tile.clear(partial(cancelling_offset, header))
-        else:
-            tile.clear()
-        with tile.loop(group_lines):
-            line = inputs.take(LINE * target.product_rows)
-            with tile.loop(LANES // turn_lanes) as turn:
-                for first in range(0, turn_lanes, form.round_lanes):
-                    add_round(tile.at(line, (turn, _LANE_BYTES * turn_lanes), (first, _LANE_BYTES)))
-        widened = [_widen_scales(tile, scales, strip) for strip in range(strips)]
-        for row, strip, result in tile.results():
-            scale = builder.fmul(widened[strip], tile.broadcast(FLOATS, header, _HEADER_BYTES * row))
-            offset = (2 * row + strip) * LINE
-            tile.store(emit_fma(builder, target, result, scale, tile.load(FLOATS, sums, offset)), sums, offset)
-
-
-def _widen_scales(tile: _Tile, scales: Any, strip: int) -> Any:
-    """From bfloat16, which is the top half of a float32."""
-    builder = tile.builder
-    halves = tile.load(ir.VectorType(ir.IntType(16), LANES), scales, SCALE_BYTES * LANES * strip)
-    return builder.bitcast(builder.shl(builder.zext(halves, INTEGERS), INTEGERS([16] * LANES)), FLOATS)
-
-
-def _subtract_bytes(builder: Any, line: Any, offset: int) -> Any:
-    kind = ir.VectorType(ir.IntType(8), LINE)
-    return builder.bitcast(builder.sub(builder.bitcast(line, kind), kind([offset] * LINE)), INTEGERS)
 
 
 def emit_scores(builder: Any, target: Target, *arguments: Any) -> None:
@@ -257,8 +153,8 @@ def emit_scores(builder: Any, target: Target, *arguments: Any) -> None:
     """
     rows, queries, pages, pairs, scores = arguments
     strips = target.attention_strips
-    for count in _each_row_count(builder, rows, target.attention_rows):
-        tile = _Tile(builder, target, count, strips, 16)
+    for count in each_case(builder, rows, target.attention_rows):
+        tile = Tile(builder, target, count, strips, 16)
         with tile.loop(BLOCK_PAGES // strips) as turn:
             table = tile.at(pages, (turn, _ADDRESS_BYTES * strips))
             keys = [tile.load(WORD, table, _ADDRESS_BYTES * page) for page in range(strips)]
@@ -268,7 +164,7 @@ def emit_scores(builder: Any, target: Target, *arguments: Any) -> None:
                 for page in later:
                     emit_prefetch(builder, tile.at(page, (pair, LINE)))
                 lines = [tile.load(INTEGERS, tile.at(page, (pair, LINE))) for page in keys]
-                tile.add_products(lines, tile.at(queries, (pair, _LANE_BYTES)), QUERY_STRIDE)
+                tile.add_products(lines, tile.at(queries, (pair, LANE_BYTES)), QUERY_STRIDE)
             for row, strip, result in tile.results():
                 tile.store(result, tile.at(scores, (turn, LINE * strips)), (row * BLOCK_PAGES + strip) * LINE)
 
@@ -281,8 +177,8 @@ def emit_mix(builder: Any, target: Target, *arguments: Any) -> None:
     rows, weights, pages, offset, turns, factors, mixed, mixed_stride = arguments
     strips = target.attention_strips
     pairs = PAGE // 2
-    for count in _each_row_count(builder, rows, target.attention_rows):
-        tile = _Tile(builder, target, count, strips, 16)
+    for count in each_case(builder, rows, target.attention_rows):
+        tile = Tile(builder, target, count, strips, 16)
         with tile.loop(turns) as turn:
             tile.clear()
             with tile.loop(BLOCK_PAGES) as page:
@@ -294,10 +190,10 @@ def emit_mix(builder: Any, target: Target, *arguments: Any) -> None:
                     for strip in range(strips):
                         emit_prefetch(builder, tile.at(later, (pair, strips * LINE), (strip, LINE)))
                         lines.append(tile.load(INTEGERS, tile.at(values, (pair, strips * LINE)), strip * LINE))
-                    own_weights = tile.at(weights, (page, _SHORT_BYTES * PAGE), (pair, _LANE_BYTES))
+                    own_weights = tile.at(weights, (page, _SHORT_BYTES * PAGE), (pair, LANE_BYTES))
                     tile.add_products(lines, own_weights, _SHORT_BYTES * KEY_BLOCK)
             for row, strip, result in tile.results():
-                place = tile.at(mixed, (mixed_stride, _LANE_BYTES * row), (turn, strips * LINE))
-                keep, gain = (tile.broadcast(FLOATS, factors, _LANE_BYTES * (2 * row + which)) for which in range(2))
+                place = tile.at(mixed, (mixed_stride, LANE_BYTES * row), (turn, strips * LINE))
+                keep, gain = (tile.broadcast(FLOATS, factors, LANE_BYTES * (2 * row + which)) for which in range(2))
                 kept = builder.fmul(tile.load(FLOATS, place, strip * LINE), keep)
                 tile.store(emit_fma(builder, target, result, gain, kept), place, strip * LINE)
