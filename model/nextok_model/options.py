@@ -24,6 +24,13 @@ class Caches(NamedTuple):
         return sum(count * size for count, size in zip(self, unit_bytes, strict=True))
 
 
+class Routing(NamedTuple):
+    """How far the weights that a token reads depend on the token."""
+
+    routed: float = 0.0  # the share of them that is in experts
+    chosen: float = 1.0  # the share of the experts that it reads
+
+
 @dataclass(frozen=True)
 class ModelOptions:
     """How to load a checkpoint. `None` lets the model or the machine decide."""
@@ -61,6 +68,7 @@ class ModelInfo:
     # The arithmetic in a token's pass through the layers is the unit of work. These two are measured in it.
     position_work: float  # attending to one position
     draw_work: float  # one row of logits
+    routing: Routing = Routing()
     window: int = 0  # the most positions that a sliding layer sees, if there are any such layers
     window_pages: int = 0
     states: int = 0

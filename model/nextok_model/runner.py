@@ -28,7 +28,7 @@ from nextok_model.step import Inspection, Span, StepResult
 _MIN_DRAWS = 128
 # The longest prompt that is read in one span unless the operator asks for more, since buffers grow with it.
 _LONGEST_WHOLE = 8192
-# A draft model's cache, beside the served model's. It is smaller for each token, and only a few sequences draft at once.
+# A draft model's cache, beside the served model's. It is smaller for each token, and few sequences draft at once.
 _DRAFT_CACHE_SHARE = 0.2
 
 
@@ -78,6 +78,7 @@ class Runner:
             steps_in_flight=backend.steps_in_flight if generates else 1,
             position_work=work.position / max(work.token, 1),
             draw_work=work.draw / max(work.token, 1),
+            routing=work.routing,
             window=model.longest_window,
             window_pages=units.window_pages,
             states=units.states,

@@ -1,4 +1,6 @@
-"""How much a step may do, and which drafts pay, judged from the time that steps really take."""
+"""How much a step may do and how long it will take, judged from the time that steps really take."""
+
+import math
 
 from nextok_model.options import ModelInfo
 
@@ -8,6 +10,7 @@ _STREAMING_SECONDS = 0.1
 _QUIET_SECONDS = 0.3
 # Smaller steps are bound by reading the weights, and so would be hardly any shorter.
 _LEAST_WORK = 32
+_TELLING_WORK = 12  # a step with less shows only the speed of memory
 
 # How far one step moves the estimate towards its own rate, and the most by which that rate is believed to differ.
 _WEIGHT_IF_FASTER = 0.7
@@ -17,22 +20,17 @@ _MOST_SLOWER = 4
 _NEARLY_FULL = 0.9  # of the work that a step was allowed
 _FADING = 0.8  # what is left of the record of decoding after each further step
 
-# The share of a further row's arithmetic that waiting for memory does not hide: this much, and more as steps fill.
-_LEAST_EXPOSED = 0.2
-_EXPOSED_PER_BUSY = 1.5
-
 
 class Pace:
     def __init__(self, info: ModelInfo) -> None:
         self._info = info
         self._seconds_per_work = _QUIET_SECONDS / _LEAST_WORK
-        self.has_measured = False
-        # Recent steps that read no prompt.
+        self._most_work = 0.0  # of any step so far
+        # Sums over recent steps that read no prompt.
         self._steps = 0.0
         self._tokens = 0.0
-        self._work = 0.0
         self._seconds = 0.0
-        self._drafting_seconds = 0.0  # besides
+        self._reading_squares = 0.0  # of the seconds that memory takes, for a step of one row
 
     def work(self, start: int, rows: int, draws: int) -> float:
         return rows * (1 + (start + rows / 2) * self._info.position_work) + draws * self._info.draw_work
@@ -43,34 +41,36 @@ class Pace:
         return max(whole - streaming_work, whole / 2)
 
     def seconds_for(self, work: float) -> float:
-        return work * self._seconds_per_work
+        """Of arithmetic. Until a step has had enough of it to show its speed, it is taken to be quick."""
+        return work * self._seconds_per_work * min(1.0, self._most_work / _TELLING_WORK)
 
     @property
-    def step_seconds(self) -> float:
-        """Of a step that reads no prompt, without its drafting."""
-        return self._seconds / self._steps if self._steps else _STREAMING_SECONDS
+    def rate(self) -> float:
+        """Tokens a second, lately, in steps that read no prompt. It is unbounded until there has been one."""
+        return self._tokens / self._seconds if self._steps else math.inf
 
-    @property
-    def tokens_per_step(self) -> float:
-        """What the engine produces in that time."""
-        return self._rate * self.step_seconds
+    def step_seconds(self, rows: int, work: float) -> float:
+        """For a step that reads no prompt. Reading weights and computing overlap, though not wholly: measured steps
+        follow the hypotenuse of the two times closely."""
+        reading = math.sqrt(max(self._reading_squares, 0) / self._steps) if self._steps else 0.0
+        return math.hypot(reading * self._weights_read(rows), self.seconds_for(work))
 
-    @property
-    def _rate(self) -> float:
-        return self._tokens / (self._seconds + self._drafting_seconds) if self._steps else 0.0
+    def _weights_read(self, rows: int) -> float:
+        """Over those for one row. Each further row chooses some experts that the others have not."""
+        routed, chosen = self._info.routing
+        return 1 - routed + routed * (1 - (1 - chosen) ** rows) / chosen
 
-    def draft_threshold(self, position: int) -> float:
-        """The tokens that the engine would produce in the time that one more draft row takes."""
-        if not self._steps:
-            return 1.0
-        busy = self.seconds_for(self._work) / self._seconds
-        exposed = min(1.0, _LEAST_EXPOSED + _EXPOSED_PER_BUSY * busy)
-        return exposed * self.seconds_for(self.work(position, 1, 1)) * self._rate
+    def observe_decoding(self, rows: int, work: float, seconds: float, drafting: float, produced: int) -> None:
+        """A step that read no prompt, and the seconds besides that its drafts took to find."""
+        reading_square = (seconds**2 - self.seconds_for(work) ** 2) / self._weights_read(rows) ** 2
+        self._steps = self._steps * _FADING + 1
+        self._tokens = self._tokens * _FADING + produced
+        self._seconds = self._seconds * _FADING + seconds + drafting
+        self._reading_squares = self._reading_squares * _FADING + reading_square
 
-    def observe(self, work: float, seconds: float, produced: int, read_prompt: bool, drafting: float = 0.0) -> None:
-        """`drafting` is the part of `seconds` that went on finding drafts."""
-        self.has_measured = True
-        seconds -= drafting
+    def observe(self, work: float, seconds: float) -> None:
+        """Any step."""
+        self._most_work = max(self._most_work, work)
         rate = seconds / work
         estimate = self._seconds_per_work
         # Any step shows that work can be this fast. Only a large one shows that it is this slow.
@@ -78,9 +78,3 @@ class Pace:
             self._seconds_per_work += (max(rate, estimate / _MOST_FASTER) - estimate) * _WEIGHT_IF_FASTER
         elif work >= min(self.prompt_work(work), self._info.max_rows / 4) * _NEARLY_FULL:
             self._seconds_per_work += (min(rate, estimate * _MOST_SLOWER) - estimate) * _WEIGHT_IF_SLOWER
-        if not read_prompt:
-            self._steps = self._steps * _FADING + 1
-            self._drafting_seconds = self._drafting_seconds * _FADING + drafting
-            self._tokens = self._tokens * _FADING + produced
-            self._work = self._work * _FADING + work
-            self._seconds = self._seconds * _FADING + seconds

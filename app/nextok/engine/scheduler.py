@@ -120,8 +120,11 @@ class Scheduler:
                 self.remove(sequence)
         release(step.retiring)
         self._stats.steps += 1
-        produced = sum(len(output.tokens) for output in outputs)
-        self.pace.observe(step.work, seconds, produced, step.reads_prompt, step.drafting_seconds)
+        seconds -= step.drafting_seconds
+        self.pace.observe(step.work, seconds)
+        if not step.reads_prompt:
+            produced = sum(len(output.tokens) for output in outputs)
+            self.pace.observe_decoding(step.rows, step.work, seconds, step.drafting_seconds, produced)
         return outputs
 
     def _continue_streams(self, step: Step) -> None:
@@ -137,16 +140,10 @@ class Scheduler:
         # While prompts are being read the arithmetic is the bound, and a model's pass would only add to it.
         with_models = not (self._lines and self._last_step.reads_prompt)
         started = time.perf_counter()
-        drafts = self._draft([sequence for sequence in streams if sequence.awaited is None], spare, with_models)
+        drafts = self.drafting.for_streams(streams, spare, with_models)
         step.drafting_seconds = 0.0 if self._in_flight else time.perf_counter() - started
         for sequence in streams:
             self._append(step, sequence, sequence.length - sequence.computed, drafts.get(sequence, []))
-
-    def _draft(self, sequences: list[Sequence], room: int, with_models: bool) -> dict[Sequence, list[int]]:
-        drafts = self.drafting.propose(sequences, room, with_models)
-        self._stats.drafts += len(drafts)
-        self._stats.drafted += sum(map(len, drafts.values()))
-        return drafts
 
     def _free_pages(self) -> None:
         """The victim's turn comes again after all the others', unless it has lost too many turns that way."""
@@ -200,7 +197,7 @@ class Scheduler:
             if sequence.matcher and sequence.computed + count == sequence.length and not sequence.scoring:
                 # Most grammars force a reply's first tokens, which then need no step of their own.
                 room = min(self._info.max_rows - step.rows - count, self._info.max_draws - step.draws - 1)
-                draft = self._draft([sequence], room, with_models=False).get(sequence, [])
+                draft = self.drafting.after_prompt(sequence, room)
             self._append(step, sequence, count, draft)
             self._lines.record_reading(sequence, count, refused)
             if sequence.awaited is not None:
@@ -240,6 +237,8 @@ class Scheduler:
         step.spans.append(span)
         if span.recurrence:
             step.snapshots.add(span.recurrence.snapshot)
+        self._stats.drafts += bool(draft)
+        self._stats.drafted += len(draft)
         step.rows += len(span.tokens)
         step.draws += len(span.draws)
         step.work += self.pace.work(span.start, len(span.tokens), len(span.draws))

@@ -5,7 +5,7 @@ A matcher that is new to a worker begins at the start of its grammar.
 
 from msgspec import Struct
 
-MAX_DRAFT = 15  # tokens
+MAX_DRAFT = 47  # tokens
 
 
 class Compile(Struct, tag=0, array_like=True):

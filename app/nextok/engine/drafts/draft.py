@@ -1,93 +1,109 @@
 """One sequence's draft for one step, as it grows."""
 
-from nextok.engine.drafts.odds import Guess, of_model
+from nextok.engine.drafts.odds import Guess, of_lead, of_model
+from nextok.engine.drafts.outlook import Outlook
 from nextok.engine.sequence import Sequence
 from nextok.ipc.worker import MAX_DRAFT
 from nextok_model.step import Draw
 
 
 class Draft:
-    """The tokens that a model has passed, and then those that the text or the grammar suggests after them.
+    """The sources chain. The grammar and the text suggest tokens. A pass of a model checks those that only weaker
+    sources have seen, and adds a token of its own where they end or where it knows better. Then suggesting starts again.
 
-    So the sources chain: each pass of a model checks the suggestions, and adds a token of its own where they end or
-    where it knows better. A token is drafted only while the chance that all are right up to it exceeds `threshold`.
+    Models are known by their rank, from 0 for the weakest. A token is drafted only while the chance that all are right
+    up to it is worth its row.
     """
 
-    def __init__(self, sequence: Sequence, threshold: float, room: int) -> None:
+    def __init__(self, sequence: Sequence, outlook: Outlook, row_work: float, room: int) -> None:
         self.sequence = sequence
-        self.threshold = threshold
         self.room = min(room, MAX_DRAFT, sequence.limit - len(sequence.tokens) - 1)
-        self.passed: list[int] = []
-        self.suggested: list[Guess] = []
-        self.chance = 1.0  # that all the passed tokens are right
-        self.ended = False  # no model may add to it
-        self._passed_worth = 0.0
-        self._suggested_worth = 0.0
+        self.tokens: list[int] = []
+        self.cached: dict[int, int] = {}  # for each model that has had a pass, the leading tokens whose keys it has
+        self._guesses: list[Guess] = []  # one for each token, and then perhaps one that was not drafted
+        self._chances = [1.0]  # that so many leading tokens are right
+        self._checked: dict[int, int] = {}  # the leading tokens that a model has passed
+        self._exhausted = -1  # the highest rank that has nothing to add
+        self._outlook = outlook
+        self._row_work = row_work
         self._guesser = sequence.guesser
         self._guesser.catch_up()
-        self._guesser.expect(self._suggest())
-        # The passed tokens are scored twice: by the evidence for each, and as the work of their model.
-        self._by_evidence: list[Guess] = []
-        self._by_model: list[Guess] = []
-        self._guesser.expect(self._by_evidence)
-        self._guesser.expect(self._by_model)
-
-    @property
-    def tokens(self) -> list[int]:
-        return self.passed + [guess.token for guess in self.suggested]
+        self._suggest()
+        self._guesser.expect(self._guesses)
 
     @property
     def worth(self) -> float:
         """How many of its tokens can be expected to be kept."""
-        return self._passed_worth + self._suggested_worth
+        return sum(self._chances[1:])
 
-    def gain(self, model: str) -> float:
-        """The tokens that a pass of this model can be expected to add, less what their rows cost."""
-        if self.ended or len(self.passed) + len(self.suggested) >= self.room:
+    @property
+    def threshold(self) -> float:
+        return self._outlook.threshold(self._row_work)
+
+    def checked(self, rank: int) -> int:
+        """The leading tokens that this model or a stronger one has passed."""
+        return max((count for other, count in self._checked.items() if other >= rank), default=0)
+
+    def prospect(self, rank: int) -> float:
+        """The chance that a pass of this model adds a token that is kept."""
+        if rank <= self._exhausted or len(self.tokens) >= self.room:
             return 0.0
-        return self.chance * self._guesser.odds.chance(of_model(model)) - self.threshold
+        return self._chances[self.checked(rank)] * self.odds(rank)
 
-    def draws(self) -> list[Draw]:
-        """For a pass: one in the place of each suggestion, and one after them."""
-        tokens = self.tokens
-        return [self.sequence.guessing_draw(tokens[:end]) for end in range(len(self.passed), len(tokens) + 1)]
+    def odds(self, rank: int) -> float:
+        return self._guesser.odds.chance(of_model(rank))
 
-    def take(self, model: str, tokens: list[int], leads: list[float] | None) -> None:
+    def draws(self, rank: int) -> list[Draw]:
+        """For a pass: one in the place of each token that it checks, and one after them."""
+        ends = range(self.checked(rank), len(self.tokens) + 1)
+        return [self.sequence.guessing_draw(self.tokens[:end]) for end in ends]
+
+    def take(self, rank: int, drawn: list[int], leads: list[float] | None) -> None:
         """The results of those draws."""
+        if not self._checked:  # or the text's odds would never be learnt while a model checks its guesses
+            self._guesser.expect(self._guesses.copy())
         chance_of = self._guesser.odds.chance
-        for index, token in enumerate(tokens):
-            guess = Guess(token, of_model(model, leads[index] if leads else None))
-            suggestion = self.suggested[index] if index < len(self.suggested) else None
-            if suggestion and chance_of(suggestion.evidence) > chance_of(guess.evidence):
-                guess = suggestion
-            self._by_evidence.append(guess)
-            self._by_model.append(Guess(token, of_model(model)))
-            self.chance *= chance_of(guess.evidence)
-            self.ended = not self._admits(guess.token, self.chance, index=len(self.passed))
-            if self.ended:
+        start = self.checked(rank)
+        suggested = self._guesses[start : len(self.tokens)]
+        self._cut(start)
+        self._exhausted = -1
+        for index, token in enumerate(drawn):
+            agreed = len(self.tokens)
+            guess = Guess(token, of_lead(rank, leads[index] if leads else None))
+            rival = suggested[index] if index < len(suggested) else None
+            if rival and chance_of(rival.evidence) > chance_of(guess.evidence):
+                guess = rival
+            departs = not rival or guess.token != rival.token
+            if not self._append(guess._replace(author=of_model(rank)) if departs else guess):
+                self._exhausted = rank
+            if departs or self._exhausted == rank:
                 break
-            self.passed.append(guess.token)
-            self._passed_worth += self.chance
-            if not suggestion or guess.token != suggestion.token:
-                break
-        self._suggest()
+        self.cached = {other: min(count, agreed) for other, count in self.cached.items()} | {rank: agreed}
+        self._checked = {other: count for other, count in self._checked.items() if other > rank}
+        self._checked[rank] = len(self.tokens)
+        if self._exhausted < 0:
+            self._suggest()
 
-    def _suggest(self) -> list[Guess]:
-        """The result ends with the first guess that was not drafted. Unless that is scored, poor odds never recover."""
+    def _suggest(self) -> None:
         matcher = self.sequence.matcher
-        self.suggested = []
-        self._suggested_worth = 0.0
-        chance = self.chance
-        for guess in () if self.ended else self._guesser.continuation(self.passed, matcher.forced if matcher else []):
-            chance *= self._guesser.odds.chance(guess.evidence)
-            if not self._admits(guess.token, chance, index=len(self.passed) + len(self.suggested)):
-                return [*self.suggested, guess]
-            self.suggested.append(guess)
-            self._suggested_worth += chance
-        return self.suggested
+        for guess in self._guesser.continuation(self.tokens.copy(), matcher.forced if matcher else []):
+            if not self._append(guess):
+                return
 
-    def _admits(self, token: int, chance: float, index: int) -> bool:
+    def _append(self, guess: Guess) -> bool:
+        """Whether it was drafted. It is scored in any case, or poor odds could never recover."""
+        self._guesses.append(guess)
+        chance = self._chances[-1] * self._guesser.odds.chance(guess.evidence)
         matcher = self.sequence.matcher
-        if matcher and not index and not matcher.may_draft(token):
+        if len(self.tokens) >= self.room or guess.token in self.sequence.stop_ids or chance <= self.threshold:
             return False
-        return chance > self.threshold and index < self.room and token not in self.sequence.stop_ids
+        if matcher and not self.tokens and not matcher.may_draft(guess.token):
+            return False
+        self.tokens.append(guess.token)
+        self._chances.append(chance)
+        self._outlook.add(1, self._row_work, chance)
+        return True
+
+    def _cut(self, length: int) -> None:
+        self._outlook.add(length - len(self.tokens), self._row_work, -sum(self._chances[length + 1 :]))
+        del self.tokens[length:], self._guesses[length:], self._chances[length + 1 :]

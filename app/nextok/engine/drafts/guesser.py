@@ -21,12 +21,15 @@ class Guesser:
         for guesses in self._expected:
             for token, guess in zip(fresh, guesses, strict=False):
                 self.odds.record(guess.evidence, token == guess.token)
+                if guess.author:
+                    self.odds.record(guess.author, token == guess.token)
                 if token != guess.token:
                     break
         self._expected = []
         self._text += "".join(map(chr, fresh))
 
     def expect(self, guesses: list[Guess]) -> None:
+        """The list may change until the tokens come."""
         self._expected.append(guesses)
 
     def continuation(self, drafted: list[int], forced: list[int]) -> Iterator[Guess]:

@@ -16,12 +16,10 @@ _SAVED_SHARE = 0.25  # of the steps that a reply has left, which a small model i
 
 
 class DraftModel(Protocol):
-    name: str
-
     def ready(self, drafts: list[Draft], step_seconds: float) -> list[Draft]:
         """Those that it can add to in this step."""
 
-    def run(self, drafts: list[Draft]) -> StepResult:
+    def run(self, drafts: list[Draft], rank: int) -> StepResult:
         """One pass, with the draws of each draft in turn."""
 
     def forget(self, sequence: Sequence) -> None:
@@ -32,16 +30,14 @@ class OwnCopy:
     """It reads the sequence's own cache, and so is never behind. What it writes there lies past `computed`, where
     nothing is shared, and the step writes over all of that before reading it."""
 
-    name = "copy"
-
     def __init__(self, runner: StepRunner) -> None:
         self._runner = runner
 
     def ready(self, drafts: list[Draft], step_seconds: float) -> list[Draft]:
         return drafts
 
-    def run(self, drafts: list[Draft]) -> StepResult:
-        return self._runner.submit([_span(draft, draft.sequence) for draft in drafts], coarse=True)()
+    def run(self, drafts: list[Draft], rank: int) -> StepResult:
+        return self._runner.submit([_span(draft, rank, draft.sequence) for draft in drafts], coarse=True)()
 
     def forget(self, sequence: Sequence) -> None:
         pass
@@ -50,8 +46,6 @@ class OwnCopy:
 class SmallModel:
     """It has a cache of its own, in which a shadow stands for each sequence, with the very same list of tokens.
     A shadow catches up only when a draft is wanted, so a full batch pays nothing for it."""
-
-    name = "small"
 
     def __init__(self, runner: StepRunner) -> None:
         self.cache = Cache(runner.info)
@@ -76,9 +70,9 @@ class SmallModel:
                 ready.append(draft)
         return ready
 
-    def run(self, drafts: list[Draft]) -> StepResult:
+    def run(self, drafts: list[Draft], rank: int) -> StepResult:
         shadows = [self.shadows[draft.sequence] for draft in drafts]
-        spans = [_span(draft, shadow) for draft, shadow in zip(drafts, shadows, strict=True)]
+        spans = [_span(draft, rank, shadow) for draft, shadow in zip(drafts, shadows, strict=True)]
         return self._compute(shadows, spans)
 
     def forget(self, sequence: Sequence) -> None:
@@ -107,7 +101,7 @@ class SmallModel:
         """A chunk, short enough not to stall the streams, if the rest of the reply is likely to repay all of them."""
         work = self.pace.work(shadow.computed, shadow.unread, 0)
         saved = min(shadow.limit - shadow.length, LONG_REPLY) * step_seconds * _SAVED_SHARE
-        if self.pace.has_measured and self.pace.seconds_for(work) > saved:
+        if self.pace.seconds_for(work) > saved:
             return False
         fitting = int(shadow.unread * self.pace.prompt_work(streaming_work=1) / work)
         count = min(max(fitting, 1), shadow.unread - 1, self._runner.info.max_rows)
@@ -117,7 +111,7 @@ class SmallModel:
         started = time.perf_counter()
         self._compute([shadow], [Span(shadow.tokens[start : start + count], start, shadow.held.pages)])
         seconds = time.perf_counter() - started
-        self.pace.observe(self.pace.work(start, count, 0), seconds, produced=0, read_prompt=True)
+        self.pace.observe(self.pace.work(start, count, 0), seconds)
         return True
 
     def _compute(self, shadows: list[Sequence], spans: list[Span]) -> StepResult:
@@ -136,12 +130,12 @@ class SmallModel:
         return result
 
 
-def _span(draft: Draft, holder: Sequence) -> Span:
+def _span(draft: Draft, rank: int, holder: Sequence) -> Span:
     """The rows that `holder`'s cache lacks for a draft's draws. Keys stay there from pass to pass, but a recurrent
     state cannot be taken back, so it is left as it is and every pass starts from it."""
     held = holder.held
     known = len(holder.tokens)
-    start = holder.computed if held.state is not None or not draft.passed else known + len(draft.passed) - 1
+    start = holder.computed if held.state is not None or rank not in draft.cached else known + draft.cached[rank]
     tokens = holder.tokens[start:] + draft.tokens[max(0, start - known) :]
     recurrence = None if held.state is None else Recurrence(held.state, target=-1, kept=0)
-    return Span(tokens, start, held.pages, draft.draws(), held.window_pages, recurrence)
+    return Span(tokens, start, held.pages, draft.draws(rank), held.window_pages, recurrence)

@@ -28,14 +28,20 @@ def of_repeat(length: int) -> Evidence:
     return Evidence("text", length / (length + _EVEN_ODDS))
 
 
-def of_model(name: str, lead: float | None = None) -> Evidence:
+def of_lead(rank: int, lead: float | None) -> Evidence:
     """For a model's token, which won its draw by `lead` if that is known."""
-    return Evidence(name, _MODEL_PRIOR if lead is None else _LEAD_PRIORS[bisect(_LEADS, lead)])
+    return Evidence(f"lead {rank}", _MODEL_PRIOR if lead is None else _LEAD_PRIORS[bisect(_LEADS, lead)])
+
+
+def of_model(rank: int) -> Evidence:
+    """For a token that a model has yet to draw."""
+    return Evidence(f"model {rank}", _MODEL_PRIOR)
 
 
 class Guess(NamedTuple):
     token: int
     evidence: Evidence
+    author: Evidence | None = None  # the model that added it, whose own odds are learnt too
 
 
 class Odds:

@@ -100,8 +100,8 @@ class Sample(NamedTuple):
             self.edit_shift[:edits] = draws.edit_shift
 
     def samples(self, draws: int) -> Samples:
-        arrays = (self.tokens, self.logprobs, self.top_tokens, self.top_logprobs, self.leads)
-        return Samples(*(array[:draws] for array in arrays))
+        top = self.top_tokens[:draws], self.top_logprobs[:draws]
+        return Samples(self.tokens[:draws], self.logprobs[:draws], *top, self.leads[:draws])
 
 
 @inline
