@@ -44,6 +44,7 @@ _COLUMNS: dict[Column, Callable[[Span], Iterable[int]]] = {
 # The words of a span's entry in `Batch.spans`. The last is where its page table starts, in any pool's `pages`.
 SPAN_WORDS = 4
 FIRST_ROW, ROW_COUNT, FIRST_POSITION, PAGE_TABLE = range(SPAN_WORDS)
+FORK_WORDS = 2  # a branch's row, and the page of its trunk's that it copies
 RECURRENCE_WORDS = len(Recurrence._fields)
 
 
@@ -65,6 +66,7 @@ class Batch:
     inputs: dict[str, Floats]  # each [rows, width]
     pages: dict[Pool, Integers]  # the spans' page tables, end to end
     slots: dict[Pool, Integers]  # each [rows]: page * page size + offset, where the row's key and value go
+    forks: dict[Pool, Integers]  # each [branches, FORK_WORDS]; empty if there are none
     recurrences: Integers  # [spans, RECURRENCE_WORDS]; empty if the graph keeps no states
     inspect: bool  # keep the last row's queries
     coarse: bool = False  # use the back end's coarse copy of the weights
@@ -79,8 +81,11 @@ class Batch:
         columns = {name: array("i") for name in graph.columns}
         pages = {pool: array("i") for pool in graph.page_pools}
         slots = {pool: array("i") for pool in graph.page_pools}
+        forks = {pool: array("i") for pool in graph.page_pools}
         row_count = page_count = 0
         for span in spans:
+            if not span.is_branch:
+                trunk = span
             positions = _positions(span)
             own_pages = ceil_div(positions.stop, page_size)
             entries.extend((row_count, len(positions), span.start, page_count))
@@ -92,6 +97,8 @@ class Batch:
             for pool in graph.page_pools:
                 table = page_table(span, pool)
                 pages[pool] += table[:own_pages]
+                if span.is_branch:
+                    forks[pool].extend((row_count - 1, page_table(trunk, pool)[own_pages - 1]))
                 slots[pool].extend([table[at // page_size] * page_size + at % page_size for at in positions])
             if Pool.STATES in graph.pools:
                 recurrences.extend(span.recurrence or ())
@@ -103,6 +110,7 @@ class Batch:
             _checked_inputs(graph, inputs or {}, row_count),
             {pool: np.asarray(tables) for pool, tables in pages.items()},
             {pool: np.asarray(places) for pool, places in slots.items()},
+            {pool: np.asarray(words).reshape(-1, FORK_WORDS) for pool, words in forks.items() if words},
             np.asarray(recurrences).reshape(-1, RECURRENCE_WORDS),
             inspect=any(draw.inspect for draw in spans[-1].draws),
         )
@@ -202,7 +210,7 @@ class Samples:
     logprobs: Floats  # [draws]
     top_tokens: Integers  # [draws, MAX_TOP_LOGPROBS]
     top_logprobs: Floats  # [draws, MAX_TOP_LOGPROBS]
-    leads: Floats | None = None  # [draws], if known: how far the token's logit could fall before another would win
+    runners_up: tuple[Integers, Floats] | None = None  # as `RunnerUp`, each [draws]
 
     def logprob(self, draw: int, alternatives: int) -> Logprob:
         pairs = np.empty((alternatives, 2), np.int32)

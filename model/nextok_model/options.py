@@ -75,5 +75,6 @@ class ModelInfo:
     task: Task = "generate"
     outputs: int = 0  # for any other task, the length of the vector that each prompt gives
     drafts: Drafts = "all"
+    branches: bool = False  # a span may have them
     has_coarse_copy: bool = False  # a step can read far fewer bytes, for results that are only near the true ones
     whole_prompts: bool = False  # a prompt must be read in one span, and so cannot use the prefix cache

@@ -22,7 +22,7 @@ from nextok_model.memory_limits import explaining_memory
 from nextok_model.options import ModelInfo, ModelOptions
 from nextok_model.recording import read_model
 from nextok_model.sizing import size_caches
-from nextok_model.step import Inspection, Span, StepResult
+from nextok_model.step import Inspection, RunnerUp, Span, StepResult
 
 # Logits take a row of the vocabulary's size per draw, so scoring a long prompt goes in steps of this many.
 _MIN_DRAWS = 128
@@ -85,6 +85,7 @@ class Runner:
             task=model.task,
             outputs=0 if generates else width,
             drafts=options.drafts,
+            branches=backend.takes_branches and not units.states,  # a state cannot be forked in the middle of a span
             has_coarse_copy=backend.has_coarse_copy,
             whole_prompts=model.main.whole_prompts,
         )
@@ -98,6 +99,7 @@ class Runner:
             return cls(model, options, note, checkpoint=checkpoint, drafts_for=drafts_for)
 
     def submit(self, spans: list[Span], coarse: bool = False) -> Callable[[], StepResult]:
+        spans = [each for span in spans for each in (span, *span.branches)]
         batch = Batch.of(self.model.main, spans, self.info.page_size)
         batch.coarse = coarse
         self.backend.forward(batch)
@@ -106,7 +108,9 @@ class Runner:
 
         def wait() -> StepResult:
             samples = pending()
-            result = StepResult(samples.tokens.tolist(), {}, None if samples.leads is None else samples.leads.tolist())
+            result = StepResult(samples.tokens.tolist(), {})
+            if samples.runners_up:
+                result.runners_up = list(map(RunnerUp, *(part.tolist() for part in samples.runners_up)))
             for row, count in enumerate(draws.settings["logprobs"].tolist()):
                 if count >= 0:
                     result.logprobs[row] = samples.logprob(row, count)

@@ -77,6 +77,11 @@ class Span:
     window_pages: "array[int] | None" = None
     recurrence: Recurrence | None = None
     second_segment: int | None = None  # the position at which the second text of a pair begins
+    # Other guesses for some of a draft's tokens, if `ModelInfo.branches`. Their draws follow this span's.
+    branches: list["Span"] = field(default_factory=list)
+    # A branch is one token with one draw. Its pages are its trunk's but for the last, which is for this step alone:
+    # it gets a copy of the trunk's page, with the step's new keys, and then the branch's own.
+    is_branch: bool = False
 
 
 @dataclass(slots=True)
@@ -104,11 +109,18 @@ class Inspection:
     attention: list[bytes]  # for each attention layer, [heads, positions up to the token's own]
 
 
+class RunnerUp(NamedTuple):
+    """The token that came second in a draw. Nothing is promised of it, and only drafts use it."""
+
+    token: int
+    lead: float  # the winner's, in logits
+
+
 @dataclass(slots=True)
 class StepResult:
-    tokens: list[int]  # one per draw, in the order of the spans
+    tokens: list[int]  # one per draw, in the order of the spans and their branches
     logprobs: dict[int, Logprob]  # by draw, for those that asked
-    leads: list[float] | None = None  # as `Samples.leads`
+    runners_up: list[RunnerUp] | None = None  # one per draw, if the back end finds them
     inspection: Inspection | None = None
     vectors: list[bytes] | None = None  # little-endian float32, one per draw, if the model's task is not to generate
 

@@ -68,6 +68,18 @@ class Cache:
                 sequence.held.window_pages.append(self.window_pages.reserve())
         return True
 
+    def fork(self, sequence: Sequence, position: int, retiring: Units) -> Holdings | None:
+        """The pages of a branch at this position, if there is room. Its own last ones are added to `retiring`."""
+        if not self.has_spare(1):
+            return None
+        shared = position // self._size
+        held = Holdings([], sequence.held.pages[:shared], window_pages=sequence.held.window_pages[:shared])
+        for pool, table in ((self.pages, held.pages), (self.window_pages, held.window_pages)):
+            if pool.size:
+                table.append(pool.reserve())
+                retiring.append((pool, [table[-1]]))
+        return held
+
     def seat(self, sequence: Sequence) -> None:
         if self.states.size:
             sequence.held.state = self.states.reserve()

@@ -8,7 +8,7 @@ from nextok.engine.cache import Cache, Units, release
 from nextok.engine.drafts.drafting import Drafting
 from nextok.engine.lines import Lines
 from nextok.engine.pace import Pace
-from nextok.engine.sequence import Sequence
+from nextok.engine.sequence import NO_DRAFT, Proposal, Sequence
 from nextok.engine.victims import Victims
 from nextok.ipc.engine import Output, Stats
 from nextok_model.step import Span, StepResult, StepRunner
@@ -99,7 +99,7 @@ class Scheduler:
         first = 0
         self._in_flight -= 1
         for sequence, span in zip(step.sequences, step.spans, strict=True):
-            draws = range(first, first + len(span.draws))
+            draws = range(first, first + len(span.draws) + len(span.branches))
             first = draws.stop
             sequence.in_flight -= 1
             if sequence.finish:
@@ -143,7 +143,7 @@ class Scheduler:
         drafts = self.drafting.for_streams(streams, spare, with_models)
         step.drafting_seconds = 0.0 if self._in_flight else time.perf_counter() - started
         for sequence in streams:
-            self._append(step, sequence, sequence.length - sequence.computed, drafts.get(sequence, []))
+            self._append(step, sequence, sequence.length - sequence.computed, drafts.get(sequence, NO_DRAFT))
 
     def _free_pages(self) -> None:
         """The victim's turn comes again after all the others', unless it has lost too many turns that way."""
@@ -193,7 +193,7 @@ class Scheduler:
                 self._claimant = None
                 self._leaving = []
             step.reads_prompt = True
-            draft = []
+            draft = NO_DRAFT
             if sequence.matcher and sequence.computed + count == sequence.length and not sequence.scoring:
                 # Most grammars force a reply's first tokens, which then need no step of their own.
                 room = min(self._info.max_rows - step.rows - count, self._info.max_draws - step.draws - 1)
@@ -231,18 +231,25 @@ class Scheduler:
         over = (start + count) % self._info.page_size
         return count - over if start + count < sequence.length and count > over else count
 
-    def _append(self, step: Step, sequence: Sequence, count: int, draft: list[int]) -> None:
-        span = sequence.span(count, draft, step.draws, self.cache.recurrence(sequence, count, step.retiring))
+    def _append(self, step: Step, sequence: Sequence, count: int, draft: Proposal) -> None:
+        branches = []
+        for branch in draft.branches:
+            if held := self.cache.fork(sequence, sequence.length + branch.place, step.retiring):
+                branches.append(sequence.branch(draft.tokens, branch, held))
+        span = sequence.span(count, draft.tokens, step.draws, self.cache.recurrence(sequence, count, step.retiring))
+        span.branches = branches
         step.sequences.append(sequence)
         step.spans.append(span)
         if span.recurrence:
             step.snapshots.add(span.recurrence.snapshot)
-        self._stats.drafts += bool(draft)
-        self._stats.drafted += len(draft)
-        step.rows += len(span.tokens)
-        step.draws += len(span.draws)
-        step.work += self.pace.work(span.start, len(span.tokens), len(span.draws))
-        self._lines.charge(sequence.request.tenant, len(span.tokens))
+        self._stats.drafts += bool(draft.tokens)
+        self._stats.drafted += len(draft.tokens) + len(branches)
+        rows = len(span.tokens) + len(branches)
+        draws = len(span.draws) + len(branches)
+        step.rows += rows
+        step.draws += draws
+        step.work += self.pace.work(span.start, rows, draws)
+        self._lines.charge(sequence.request.tenant, rows)
         # A step caches all its keys before it reads any, so even a later span of this step may share these pages.
         self.cache.publish(sequence)
 

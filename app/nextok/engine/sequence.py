@@ -1,8 +1,9 @@
 """One request inside the engine: its tokens, how far they are computed, and when it ends."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 from nextok.engine.drafts.guesser import Guesser
 from nextok.engine.drafts.odds import Odds
@@ -15,6 +16,23 @@ from nextok_model.options import ModelInfo
 from nextok_model.step import Draw, Edits, Logprob, Recurrence, Span
 
 LONG_REPLY = 512  # tokens; most replies end well before their limit, so a higher one says no more about their size
+
+
+class Branch(NamedTuple):
+    """Another token for one place in a draft."""
+
+    place: int
+    token: int
+
+
+class Proposal(NamedTuple):
+    """A finished draft."""
+
+    tokens: list[int]
+    branches: list[Branch]
+
+
+NO_DRAFT = Proposal([], [])
 
 
 class Sequence:
@@ -155,38 +173,43 @@ class Sequence:
             tokens + draft, start, held.pages, draws, held.window_pages, recurrence, self.request.second_segment
         )
 
+    def branch(self, draft: list[int], branch: Branch, held: Holdings) -> Span:
+        """Before the draft's own span is made. `held` has the branch's pages."""
+        draw = self._draw([*draft[: branch.place], branch.token])
+        return Span([branch.token], self.length + branch.place, held.pages, [draw], held.window_pages, is_branch=True)
+
     def accept(self, span: Span, tokens: list[int], logprobs: list[Logprob]) -> Output | None:
-        """Take the results of a span's draws. Nothing is reported until the prompt has been read."""
+        """Take the results of a span's draws, and its branches'. Nothing is reported until the prompt has been read."""
         output = self.first_output or Output(self.id)
         scored = 0
-        while scored < len(tokens) and span.draws[scored].target is not None:
+        while scored < len(span.draws) and span.draws[scored].target is not None:
             scored += 1
         output.prompt_logprobs += logprobs[:scored]
-        if scored == len(tokens):
+        if scored == len(span.draws):
             return None
 
         if not self.in_flight:  # or a later step has taken this token over, and awaits the next
             self.awaited = None
-        draft = span.tokens[len(span.tokens) - (len(tokens) - scored - 1) :]
-        drawn = tokens[scored : scored + self.matcher.usable] if self.matcher else tokens[scored:]
-        if not drawn:
+        usable = self.matcher.usable if self.matcher else len(span.draws) - scored
+        if not usable:
             return None
         self.first_output = None
-        for index, token in enumerate(drawn):
+        for index, draw in enumerate(_path(span, tokens, range(scored, scored + usable))):
             if len(self.tokens) >= self.limit:
                 self.finish = "length"
                 break
-            output.tokens.append(token)
-            self._append(token, drafted=index)
-            if self.finish or index == len(drawn) - 1 or token != draft[index]:
-                break
-            # A recurrent state is never advanced over a draft, so the next span computes these tokens again.
-            if self.held.pages and not span.recurrence:  # it has no pages if it was preempted meanwhile
+            # The token before was a draft's, and so its keys are cached. But a recurrent state is never advanced over
+            # a draft, and a branch's page is not kept, so the next span computes those tokens again.
+            # A sequence that was preempted meanwhile has no pages.
+            if index and draw < len(span.draws) and self.held.pages and not span.recurrence:
                 self.computed += 1
+            output.tokens.append(tokens[draw])
+            output.logprobs += logprobs[draw : draw + 1] if self.request.logprobs is not None else []
+            self._append(tokens[draw], drafted=index)
+            if self.finish:
+                break
         if self.matcher and not self.finish:
             self.matcher.advance(output.tokens, goes_on=len(self.tokens) < self.limit)
-        if self.request.logprobs is not None:
-            output.logprobs = logprobs[scored : scored + len(output.tokens)]
         output.finish = self.finish
         return output
 
@@ -214,3 +237,16 @@ class Sequence:
             self._penalties.count(token)
         if len(self.tokens) >= self.limit and not self.matcher:
             self.finish = "length"
+
+
+def _path(span: Span, tokens: list[int], draws: range) -> Iterator[int]:
+    """The draws whose rows turn out to follow the true tokens: the first of `draws`, then the others as far as the
+    draft was right, and then that of a branch which was right where the draft was not."""
+    for draw in draws:
+        yield draw
+        following = len(span.tokens) - len(span.draws) + draw + 1  # the row that guessed this draw's token
+        if following < len(span.tokens) and tokens[draw] != span.tokens[following]:
+            for number, branch in enumerate(span.branches, len(span.draws)):
+                if branch.start == span.start + following and branch.tokens[0] == tokens[draw]:
+                    yield number
+            return

@@ -55,6 +55,7 @@ class Backend(Protocol):
     max_rows: int  # at least `Setup.least_rows`
     steps_in_flight: int
     has_coarse_copy: bool  # as in `ModelInfo`
+    takes_branches: bool  # it heeds `Batch.forks`
 
     def cache_budget(self) -> int:
         """The bytes that the cache may take if the operator has not said."""

@@ -36,6 +36,7 @@ class ReferenceBackend:
     page_size = 16
     steps_in_flight = 1
     has_coarse_copy = False
+    takes_branches = False
 
     def __init__(self, setup: Setup, device: str, keep_weights: bool = True) -> None:
         """Without `keep_weights`, each is read whenever it is used, and so the model takes no memory."""

@@ -1,10 +1,10 @@
 """One sequence's draft for one step, as it grows."""
 
-from nextok.engine.drafts.odds import Guess, of_lead, of_model
+from nextok.engine.drafts.odds import Guess, of_lead, of_model, of_runner_up
 from nextok.engine.drafts.outlook import Outlook
-from nextok.engine.sequence import Sequence
+from nextok.engine.sequence import Branch, Sequence
 from nextok.ipc.worker import MAX_DRAFT
-from nextok_model.step import Draw
+from nextok_model.step import Draw, RunnerUp
 
 
 class Draft:
@@ -58,7 +58,7 @@ class Draft:
         ends = range(self.checked(rank), len(self.tokens) + 1)
         return [self.sequence.guessing_draw(self.tokens[:end]) for end in ends]
 
-    def take(self, rank: int, drawn: list[int], leads: list[float] | None) -> None:
+    def take(self, rank: int, drawn: list[int], runners_up: list[RunnerUp] | None) -> None:
         """The results of those draws."""
         if not self._checked:  # or the text's odds would never be learnt while a model checks its guesses
             self._guesser.expect(self._guesses.copy())
@@ -69,7 +69,7 @@ class Draft:
         self._exhausted = -1
         for index, token in enumerate(drawn):
             agreed = len(self.tokens)
-            guess = Guess(token, of_lead(rank, leads[index] if leads else None))
+            guess = _drawn(rank, token, runners_up[index] if runners_up else None)
             rival = suggested[index] if index < len(suggested) else None
             if rival and chance_of(rival.evidence) > chance_of(guess.evidence):
                 guess = rival
@@ -83,6 +83,22 @@ class Draft:
         self._checked[rank] = len(self.tokens)
         if self._exhausted < 0:
             self._suggest()
+
+    def branches(self, most: int) -> list[Branch]:
+        """Once it has stopped growing: the second guesses that are worth a row each, the likeliest first. One that is
+        right brings the token after it, where the draft would have ended."""
+        chances = [
+            (chance * self._guesser.odds.chance(guess.second.evidence), Branch(index, guess.second.token))
+            for index, (chance, guess) in enumerate(zip(self._chances[:-1], self._guesses, strict=False))
+            if guess.second and guess.second.token != guess.token and guess.second.token not in self.sequence.stop_ids
+        ]
+        chosen = []
+        for chance, branch in sorted(chances, reverse=True)[:most]:
+            if chance <= self.threshold:
+                break
+            self._outlook.add(1, self._row_work, chance)
+            chosen.append(branch)
+        return chosen
 
     def _suggest(self) -> None:
         matcher = self.sequence.matcher
@@ -107,3 +123,10 @@ class Draft:
     def _cut(self, length: int) -> None:
         self._outlook.add(length - len(self.tokens), self._row_work, -sum(self._chances[length + 1 :]))
         del self.tokens[length:], self._guesses[length:], self._chances[length + 1 :]
+
+
+def _drawn(rank: int, token: int, runner_up: RunnerUp | None) -> Guess:
+    if not runner_up:
+        return Guess(token, of_lead(rank, None))
+    evidence = of_lead(rank, runner_up.lead)
+    return Guess(token, evidence, second=Guess(runner_up.token, of_runner_up(evidence)))

@@ -6,7 +6,7 @@ from nextok.engine.drafts.models import DraftModel, OwnCopy, SmallModel
 from nextok.engine.drafts.outlook import Outlook
 from nextok.engine.drafts.passes import Passes
 from nextok.engine.pace import Pace
-from nextok.engine.sequence import Sequence
+from nextok.engine.sequence import NO_DRAFT, Proposal, Sequence
 from nextok.ipc.worker import MAX_DRAFT
 from nextok_model.step import StepRunner
 
@@ -19,6 +19,7 @@ class Drafting:
         self._cache = cache
         self._pace = pace
         self._enabled = runner.info.drafts != "none"
+        self._takes_branches = runner.info.branches
         models: list[DraftModel] = [SmallModel(runner.draft_runner)] if runner.draft_runner else []
         if runner.info.has_coarse_copy and runner.info.drafts == "all":
             models.append(OwnCopy(runner))
@@ -26,7 +27,7 @@ class Drafting:
         for model in models:
             self.passes.append(Passes(model, self.passes[-1] if self.passes else None, cache, pace))
 
-    def for_streams(self, streams: list[Sequence], room: int, with_models: bool) -> dict[Sequence, list[int]]:
+    def for_streams(self, streams: list[Sequence], room: int, with_models: bool) -> dict[Sequence, Proposal]:
         """The drafts have their pages, and `room` tokens at most in all."""
         outlook = self.outlook(streams)
         drafts = []
@@ -40,12 +41,12 @@ class Drafting:
             for passes in self.passes:
                 passes.prepare(drafts, outlook)
             self.passes[-1].extend(outlook)
-        return {draft.sequence: self._with_pages(draft) for draft in drafts}
+        return {draft.sequence: self._proposal(draft) for draft in drafts}
 
-    def after_prompt(self, sequence: Sequence, room: int) -> list[int]:
+    def after_prompt(self, sequence: Sequence, room: int) -> Proposal:
         """For the step that reads a prompt's end, in which no model can draft."""
         outlook = self.outlook([sequence])
-        return self._with_pages(self._begin(sequence, outlook, room)) if self._is_hopeful(outlook) else []
+        return self._proposal(self._begin(sequence, outlook, room)) if self._is_hopeful(outlook) else NO_DRAFT
 
     def worth_waiting(self, streams: list[Sequence]) -> bool:
         """Whether these sequences, whose newest tokens are in flight, would gain more by drafts than by overlap."""
@@ -74,6 +75,10 @@ class Drafting:
         times = 1 if sequence.held.state is None else 2
         return Draft(sequence, outlook, times * self._pace.work(sequence.length - 1, 1, 1), room)
 
-    def _with_pages(self, draft: Draft) -> list[int]:
+    def _proposal(self, draft: Draft) -> Proposal:
         sequence = draft.sequence
-        return draft.tokens if self._cache.reserve(sequence, sequence.length + len(draft.tokens)) else []
+        if not draft.tokens or not self._cache.reserve(sequence, sequence.length + len(draft.tokens)):
+            return NO_DRAFT
+        # A grammar's worker follows one line of tokens.
+        may_branch = self._takes_branches and not sequence.matcher
+        return Proposal(draft.tokens, draft.branches(draft.room - len(draft.tokens)) if may_branch else [])

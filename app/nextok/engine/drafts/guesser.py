@@ -23,6 +23,8 @@ class Guesser:
                 self.odds.record(guess.evidence, token == guess.token)
                 if guess.author:
                     self.odds.record(guess.author, token == guess.token)
+                if guess.second:
+                    self.odds.record(guess.second.evidence, token == guess.second.token)
                 if token != guess.token:
                     break
         self._expected = []

@@ -10,6 +10,7 @@ _EVEN_ODDS = 4  # the length of a match that is taken to be right half of the ti
 _LEADS = (0.1, 0.25, 0.5, 0.8, 1.2, 2.0, 3.5)
 _LEAD_PRIORS = (0.4, 0.5, 0.6, 0.75, 0.85, 0.9, 0.95, 0.98)
 _MODEL_PRIOR = 0.8
+_SECOND_PRIOR = 0.5  # that the runner-up is right, where the winner is not
 _PRIOR_TRIES = 4  # how many tries an assumption is worth
 _MEMORY = 0.99  # what is left of the record after each further try
 
@@ -33,6 +34,10 @@ def of_lead(rank: int, lead: float | None) -> Evidence:
     return Evidence(f"lead {rank}", _MODEL_PRIOR if lead is None else _LEAD_PRIORS[bisect(_LEADS, lead)])
 
 
+def of_runner_up(winner: Evidence) -> Evidence:
+    return Evidence(f"{winner.source} second", (1 - winner.prior) * _SECOND_PRIOR)
+
+
 def of_model(rank: int) -> Evidence:
     """For a token that a model has yet to draw."""
     return Evidence(f"model {rank}", _MODEL_PRIOR)
@@ -42,6 +47,7 @@ class Guess(NamedTuple):
     token: int
     evidence: Evidence
     author: Evidence | None = None  # the model that added it, whose own odds are learnt too
+    second: "Guess | None" = None  # another for the same place
 
 
 class Odds:

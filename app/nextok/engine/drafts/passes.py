@@ -76,7 +76,7 @@ class Passes:
         for draft in drafts:
             draws = slice(first, first + self._draws(draft))
             first = draws.stop
-            draft.take(self.rank, result.tokens[draws], result.leads and result.leads[draws])
+            draft.take(self.rank, result.tokens[draws], result.runners_up and result.runners_up[draws])
         seconds = time.perf_counter() - started
         outlook.spend(seconds)
         self.cost += (min(seconds / served_seconds, self.cost * _MOST_SLOWER) - self.cost) * _NEWEST_WEIGHT

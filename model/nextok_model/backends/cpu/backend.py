@@ -31,6 +31,7 @@ class CpuBackend:
     processor = HOST.name
     page_size = PAGE
     steps_in_flight = 1
+    takes_branches = True
 
     def __init__(self, setup: Setup) -> None:
         self.max_rows = max(_USUAL_ROWS, setup.least_rows)

@@ -241,11 +241,18 @@ class Program:
     def _store(self, cache: ops.Store, keys: pages.Heads, values: pages.Heads) -> None:
         rows = self.tasks.all_rows
         layout = pages.PageLayout.of(cache)
-        slots = self.tasks.slots[pool_of(cache)]
         job = pages.Store(
-            rows.count, keys, values, slots, layout, self._caches.region(cache), pages.scratch_for(layout)
+            rows=rows.count,
+            keys=keys,
+            values=values,
+            slots=self.tasks.slots[pool_of(cache)],
+            forks=self.tasks.forks[pool_of(cache)],
+            layout=layout,
+            region=self._caches.region(cache),
+            scratch=pages.scratch_for(layout),
         )
         self._add(pages.write_cache, job, rows.tasks)
+        self._add(pages.fork, job, self.tasks.fork_count)
 
     def _attend(self, stage: Attend) -> None:
         layer = stage.attention

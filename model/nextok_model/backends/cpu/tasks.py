@@ -10,7 +10,7 @@ from nextok_model.backends.cpu.kernels.attention import PIECE_WORDS, STRETCH, WH
 from nextok_model.backends.cpu.kernels.product import FEW_ROWS, ROW_BLOCK, TILE_ROWS, Division
 from nextok_model.backends.cpu.kernels.rowwise import Rotation
 from nextok_model.backends.cpu.kernels.tiles import PAGE
-from nextok_model.batch import RECURRENCE_WORDS, SPAN_WORDS, Batch, Floats, Integers
+from nextok_model.batch import FORK_WORDS, RECURRENCE_WORDS, SPAN_WORDS, Batch, Floats, Integers
 from nextok_model.graph import ops
 from nextok_model.graph.model import Graph
 from nextok_model.integers import ceil_div, round_up
@@ -108,6 +108,8 @@ class Tasks:
         self.columns = {name: zeros(max_rows, np.int32) for name in graph.columns}
         self.pages = {pool: zeros(most_spans * ceil_div(setup.context, PAGE), np.int32) for pool in graph.page_pools}
         self.slots = {pool: zeros(max_rows, np.int32) for pool in graph.page_pools}
+        self.forks = {pool: zeros(most_spans * FORK_WORDS, np.int32) for pool in graph.page_pools}
+        self.fork_count = zeros(1, np.int64)
         self.recurrences = zeros(most_spans * RECURRENCE_WORDS, np.int32)
 
         self.all_rows = RowTasks(threads, max_rows)
@@ -139,6 +141,10 @@ class Tasks:
         for pool, pages in batch.pages.items():
             _fill(self.pages[pool], pages)
             _fill(self.slots[pool], batch.slots[pool])
+        self.fork_count[0] = 0
+        for pool, forks in batch.forks.items():
+            _fill(self.forks[pool], forks)
+            self.fork_count[0] = len(forks)
 
         spans = batch.spans.tolist()
         self.span_count[0] = len(spans)

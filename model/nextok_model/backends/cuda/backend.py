@@ -44,6 +44,7 @@ class CudaBackend:
     max_rows = 4096
     steps_in_flight = 2
     has_coarse_copy = False
+    takes_branches = False
 
     def __init__(self, setup: Setup, card: Card | None = None) -> None:
         self._card = card = card or Card.current()

@@ -20,7 +20,7 @@ from nextok_model.backends.cpu.kernels.product import rounding_scale
 from nextok_model.backends.cpu.kernels.regions import Region, address_in
 from nextok_model.backends.cpu.kernels.rowwise import Norm, Rotation, Rows, normalise, rotate_head, row_of
 from nextok_model.backends.cpu.kernels.tiles import MAX_HEAD_SIZE, PAGE
-from nextok_model.batch import Floats, Integers
+from nextok_model.batch import FORK_WORDS, Floats, Integers
 from nextok_model.errors import LoadError
 from nextok_model.graph import ops
 
@@ -95,38 +95,55 @@ class Store(NamedTuple):
     keys: Heads
     values: Heads
     slots: Integers
+    forks: Integers
     layout: PageLayout
     region: Region
     scratch: Words
 
 
-def write_cache(record: int, task: int, tasks: int, scratch: int) -> None:
-    job = read(Store, record)
+@inline
+def _write_head(job: Store, row: int, head: int, space: _Scratch) -> None:
     layout = job.layout
     size = layout.head_size
-    space = carve(_Scratch, job.scratch, scratch)
+    page, slot = divmod(job.slots[row], PAGE)
+    place = view(address_in(job.region, page) + head * layout.head_bytes, np.uint8)
+    scales = view(place[layout.scales_at :], np.float32)[slot:]
+
+    fetch_head(job.keys, row, head, space.head)
+    scales[KEY_SCALES] = rounding_scale(space.head, size, KEY_LIMIT)
+    round_head(space.head, size, 1 / scales[KEY_SCALES], space.rounded)
+    for pair in range(ceil_div(size, 2)):
+        view(place, np.int32)[pair * PAGE + slot] = view(space.rounded, np.int32)[pair]
+
+    fetch_head(job.values, row, head, space.head)
+    scale = max(rounding_scale(space.head, size, _VALUE_LIMIT), _LEAST_VALUE_SCALE)
+    scales[VALUE_LOG_SCALES] = math.log2(scale)
+    scales[VALUE_INVERSE_SCALES] = 2.0 ** -float(scales[VALUE_LOG_SCALES])
+    round_head(space.head, size, scales[VALUE_INVERSE_SCALES], space.rounded)
+    # Two positions share each lane.
+    values = view(place[layout.values_at :], np.int16)[slot // 2 * 2 * MIX_WIDTH + slot % 2 :]
+    for index in range(size):
+        values[index // MIX_WIDTH * PAGE * MIX_WIDTH + index % MIX_WIDTH * 2] = space.rounded[index]
+
+
+def write_cache(record: int, task: int, tasks: int, scratch: int) -> None:
+    job = read(Store, record)
     first, last = share(job.rows[0], task, tasks)
-    for head in range(layout.heads):
+    for head in range(job.layout.heads):
         for row in range(first, last):
-            page, slot = divmod(job.slots[row], PAGE)
-            place = view(address_in(job.region, page) + head * layout.head_bytes, np.uint8)
-            scales = view(place[layout.scales_at :], np.float32)[slot:]
+            _write_head(job, row, head, carve(_Scratch, job.scratch, scratch))
 
-            fetch_head(job.keys, row, head, space.head)
-            scales[KEY_SCALES] = rounding_scale(space.head, size, KEY_LIMIT)
-            round_head(space.head, size, 1 / scales[KEY_SCALES], space.rounded)
-            for pair in range(ceil_div(size, 2)):
-                view(place, np.int32)[pair * PAGE + slot] = view(space.rounded, np.int32)[pair]
 
-            fetch_head(job.values, row, head, space.head)
-            scale = max(rounding_scale(space.head, size, _VALUE_LIMIT), _LEAST_VALUE_SCALE)
-            scales[VALUE_LOG_SCALES] = math.log2(scale)
-            scales[VALUE_INVERSE_SCALES] = 2.0 ** -float(scales[VALUE_LOG_SCALES])
-            round_head(space.head, size, scales[VALUE_INVERSE_SCALES], space.rounded)
-            # Two positions share each lane.
-            values = view(place[layout.values_at :], np.int16)[slot // 2 * 2 * MIX_WIDTH + slot % 2 :]
-            for index in range(size):
-                values[index // MIX_WIDTH * PAGE * MIX_WIDTH + index % MIX_WIDTH * 2] = space.rounded[index]
+def fork(record: int, task: int, tasks: int, scratch: int) -> None:
+    """A task is one branch, whose trunk's keys and values have been written."""
+    job = read(Store, record)
+    row = job.forks[task * FORK_WORDS]
+    trunk = view(address_in(job.region, job.forks[task * FORK_WORDS + 1]), np.int32)
+    own = view(address_in(job.region, job.slots[row] // PAGE), np.int32)
+    for index in range(0, job.layout.heads * job.layout.head_bytes // LINE * LANES, LANES):
+        store(own, index, load(trunk, index))
+    for head in range(job.layout.heads):
+        _write_head(job, row, head, carve(_Scratch, job.scratch, scratch))
 
 
 def cached_keys(layout: PageLayout, regions: Bytes) -> Floats:

@@ -63,6 +63,7 @@ class Sample(NamedTuple):
     edit_penalty: Floats
     edit_shift: Floats
     tokens: Integers
+    runners_up: Integers
     leads: Floats
     logprobs: Floats
     top_tokens: Integers  # [draws, MAX_TOP_LOGPROBS], like the next
@@ -83,6 +84,7 @@ class Sample(NamedTuple):
             edit_penalty=zeros(draws * vocabulary, np.float32),
             edit_shift=zeros(draws * vocabulary, np.float32),
             tokens=zeros(draws, np.int32),
+            runners_up=zeros(draws, np.int32),
             leads=zeros(draws, np.float32),
             logprobs=zeros(draws, np.float32),
             top_tokens=zeros(draws * MAX_TOP_LOGPROBS, np.int32).reshape(draws, -1),
@@ -101,7 +103,7 @@ class Sample(NamedTuple):
 
     def samples(self, draws: int) -> Samples:
         top = self.top_tokens[:draws], self.top_logprobs[:draws]
-        return Samples(self.tokens[:draws], self.logprobs[:draws], *top, self.leads[:draws])
+        return Samples(self.tokens[:draws], self.logprobs[:draws], *top, (self.runners_up[:draws], self.leads[:draws]))
 
 
 @inline
@@ -147,10 +149,9 @@ def _top_k_floor(weights: Floats, count: int, top_k: int) -> float:
 
 
 @inline
-def _race(weights: Floats, count: int, floor: float, key: Integers) -> tuple[int, float]:
-    """Among the tokens whose weight exceeds `floor`, the one with the shortest wait, and the log of how many times
-    longer the next wait is."""
-    winner = 0
+def _race(weights: Floats, count: int, floor: float, key: Integers) -> tuple[int, int, float]:
+    """Among the tokens whose weight exceeds `floor`, the two with the shortest waits, and the log of their ratio."""
+    winner = runner_up = 0
     best = 0.0  # the winner's weight over its wait at rate 1
     second = 0.0
     for index in range(0, count, LANES):
@@ -169,11 +170,15 @@ def _race(weights: Floats, count: int, floor: float, key: Integers) -> tuple[int
             for offset in range(LANES):
                 if hopeful >> offset & 1:
                     speed = lane(part, offset) / -math.log1p(-float(lane(noise, offset)))
-                    second = max(second, min(speed, best))
                     if speed > best:
+                        runner_up = winner
+                        second = best
                         winner = index + offset
                         best = speed
-    return winner, math.log(best / second)
+                    elif speed > second:
+                        runner_up = index + offset
+                        second = speed
+    return winner, runner_up, math.log(best / second)
 
 
 @inline
@@ -205,14 +210,15 @@ def _find(scores: Floats, count: int, peak: float) -> int:
 
 
 @inline
-def _choose(scores: Floats, count: int, settings: Integers) -> tuple[int, float]:
-    """The token and its lead. The scores are overwritten."""
+def _choose(scores: Floats, count: int, settings: Integers) -> tuple[int, int, float]:
+    """The token, the runner-up and the lead. The scores are overwritten."""
     numbers = view(settings, np.float32)
     peak = _peak(scores, count)
     if numbers[_TEMPERATURE] == 0:
         winner = _find(scores, count, peak)
         scores[winner] = -np.inf
-        return winner, peak - _peak(scores, count)
+        second = _peak(scores, count)
+        return winner, _find(scores, count, second), peak - second
 
     weights = scores
     sums = splat(0.0)
@@ -228,13 +234,13 @@ def _choose(scores: Floats, count: int, settings: Integers) -> tuple[int, float]
     floor = max(floor, numbers[_MIN_P] * _JUST_UNDER_ONE)
     # The winner among more tokens than top_p keeps is also the winner among those, if it is one of them.
     while True:
-        winner, lead = _race(weights, count, floor, settings[_KEY:])
+        winner, runner_up, lead = _race(weights, count, floor, settings[_KEY:])
         lead *= numbers[_TEMPERATURE]
         if numbers[_TOP_P] >= 1 or weights[winner] <= floor:
-            return winner, lead
+            return winner, runner_up, lead
         floor = weights[winner]
         if _above(weights, count, floor)[1] < numbers[_TOP_P] * whole:
-            return winner, lead
+            return winner, runner_up, lead
 
 
 @inline
@@ -284,6 +290,6 @@ def sample(record: int, draw: int, draws: int, scratch: int) -> None:
     else:
         scores = carve(OneRow, job.scratch, scratch).row
         _edit(job, logits, settings, scores)
-        job.tokens[draw], job.leads[draw] = _choose(scores, job.vocabulary, settings)
+        job.tokens[draw], job.runners_up[draw], job.leads[draw] = _choose(scores, job.vocabulary, settings)
     if settings[_LOGPROBS] >= 0:
         _report(job, logits, draw, settings[_LOGPROBS], view(settings, np.float32)[_LOGPROB_SCALE])
