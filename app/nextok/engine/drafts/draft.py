@@ -45,10 +45,11 @@ class Draft:
         return max((count for other, count in self._checked.items() if other >= rank), default=0)
 
     def prospect(self, rank: int) -> float:
-        """The chance that a pass of this model adds a token that is kept."""
+        """The tokens that a pass of this model can be expected to add. Where it is wrong, it may also spoil one."""
         if rank <= self._exhausted or len(self.tokens) >= self.room:
             return 0.0
-        return self._chances[self.checked(rank)] * self.odds(rank)
+        chance, *unchecked = self._chances[self.checked(rank) :]
+        return chance * self.odds(rank) - (1 - self.odds(rank)) * min(sum(unchecked), chance)
 
     def odds(self, rank: int) -> float:
         return self._guesser.odds.chance(of_model(rank))

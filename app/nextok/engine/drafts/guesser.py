@@ -20,11 +20,7 @@ class Guesser:
         fresh = self._tokens[len(self._text) :]
         for guesses in self._expected:
             for token, guess in zip(fresh, guesses, strict=False):
-                self.odds.record(guess.evidence, token == guess.token)
-                if guess.author:
-                    self.odds.record(guess.author, token == guess.token)
-                if guess.second:
-                    self.odds.record(guess.second.evidence, token == guess.second.token)
+                self.odds.score(guess, token)
                 if token != guess.token:
                     break
         self._expected = []

@@ -73,7 +73,9 @@ class SmallModel:
     def run(self, drafts: list[Draft], rank: int) -> StepResult:
         shadows = [self.shadows[draft.sequence] for draft in drafts]
         spans = [_span(draft, rank, shadow) for draft, shadow in zip(drafts, shadows, strict=True)]
-        return self._compute(shadows, spans)
+        # The keys of known tokens are kept, and so are worth all the bits.
+        coarse = self._runner.info.has_coarse_copy and not any(shadow.unread for shadow in shadows)
+        return self._compute(shadows, spans, coarse)
 
     def forget(self, sequence: Sequence) -> None:
         if shadow := self.shadows.pop(sequence, None):
@@ -114,7 +116,7 @@ class SmallModel:
         self.pace.observe(self.pace.work(start, count, 0), seconds)
         return True
 
-    def _compute(self, shadows: list[Sequence], spans: list[Span]) -> StepResult:
+    def _compute(self, shadows: list[Sequence], spans: list[Span], coarse: bool = False) -> StepResult:
         """Each shadow advances over the known tokens in its span, and never over a draft."""
         retiring: Units = []
         for shadow, span in zip(shadows, spans, strict=True):
@@ -122,7 +124,7 @@ class SmallModel:
             if known := min(shadow.unread, len(span.tokens)):
                 span.recurrence = self.cache.recurrence(shadow, known, retiring)
                 shadow.computed += known
-        result = self._runner.submit(spans)()
+        result = self._runner.submit(spans, coarse)()
         for shadow in shadows:
             self.cache.publish(shadow)
             self.cache.slide(shadow, shadow.computed)

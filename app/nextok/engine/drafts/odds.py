@@ -11,6 +11,7 @@ _LEADS = (0.1, 0.25, 0.5, 0.8, 1.2, 2.0, 3.5)
 _LEAD_PRIORS = (0.4, 0.5, 0.6, 0.75, 0.85, 0.9, 0.95, 0.98)
 _MODEL_PRIOR = 0.8
 _SECOND_PRIOR = 0.5  # that the runner-up is right, where the winner is not
+_SECOND_CREDIT = 0.5  # to a model whose runner-up was right: that takes a row of its own, and ends the draft
 _PRIOR_TRIES = 4  # how many tries an assumption is worth
 _MEMORY = 0.99  # what is left of the record after each further try
 
@@ -60,6 +61,15 @@ class Odds:
     def chance(self, evidence: Evidence) -> float:
         return (self._hits[evidence] + _PRIOR_TRIES * evidence.prior) / (self._tries[evidence] + _PRIOR_TRIES)
 
-    def record(self, evidence: Evidence, hit: bool) -> None:
+    def score(self, guess: Guess, token: int) -> None:
+        hit = token == guess.token
+        self._record(guess.evidence, hit)
+        second_hit = guess.second is not None and token == guess.second.token
+        if guess.second:
+            self._record(guess.second.evidence, second_hit)
+        if guess.author:
+            self._record(guess.author, hit or second_hit * _SECOND_CREDIT)
+
+    def _record(self, evidence: Evidence, hit: float) -> None:
         self._hits[evidence] = self._hits[evidence] * _MEMORY + hit
         self._tries[evidence] = self._tries[evidence] * _MEMORY + 1

@@ -13,7 +13,6 @@ _FIRST_COST = 0.3
 _NEWEST_WEIGHT = 0.1
 _MOST_SLOWER = 2  # the most by which one pass is believed to be slower than the estimate
 _FORGIVING = 0.998  # for each step in which a model was too slow to use, so that it is tried again now and then
-_LOOK_AHEAD = 4  # passes of a weaker model
 
 
 class Passes:
@@ -63,9 +62,8 @@ class Passes:
         # It also ends the doubt about what the weaker model has drafted, so that that can go on.
         if (weaker := self.weaker) and weaker._ready:
             price = rows_price + outlook.price(weaker.cost * outlook.plain_seconds)
-            for _ in range(_LOOK_AHEAD):
-                prospects = [chance * draft.odds(weaker.rank) for chance, draft in zip(prospects, drafts, strict=True)]
-                gain += max(0.0, sum(prospects) - price)
+            following = sum(each * draft.odds(weaker.rank) for each, draft in zip(prospects, drafts, strict=True))
+            gain += max(0.0, following - price)
         return gain > outlook.price(self.cost * self._served_seconds(drafts))
 
     def _run(self, drafts: list[Draft], outlook: Outlook) -> None:

@@ -22,9 +22,6 @@ from nextok_model.graph.stages import Lookup, Project, Route, Stage
 from nextok_model.integers import ceil_div, round_up
 from nextok_model.options import Quantization
 
-import os
-
-BAL = int(os.environ.get("BAL", 16))
 _SLAB = 128  # rows widened to float32 at a time
 _LEAST_GAIN = 1e-3  # of a norm, for balancing
 
@@ -172,9 +169,9 @@ class Recipes:
         stages = [stage for plan in setup.plans for stage in plan.stages]
 
         def recipe_for(matrix: Matrix, norm: ops.Norm | None) -> MatrixRecipe:
-            # A column whose input the norm makes large deserves finer steps. That shows only when they are coarse.
+            # A column whose input the norm makes large deserves finer steps.
             own_bits = bits[rounding[matrix]]
-            return MatrixRecipe(matrix, own_bits, norm.weight if norm and own_bits < BAL else None)
+            return MatrixRecipe(matrix, own_bits, norm.weight if norm and Format(own_bits, HOST).narrow else None)
 
         self.of_stage: dict[Stage, list[MatrixRecipe]] = {}
         for stage in stages:

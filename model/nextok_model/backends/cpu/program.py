@@ -207,21 +207,6 @@ class Program:
             instructions.add(product.multiply, job, division.product_tasks)
 
         coarse = top_plane(whole)
-        import os
-
-        kind = (
-            "head"
-            if whole.output_blocks > 1000
-            else "gate"
-            if gated
-            else "qkv"
-            if norm.kind
-            else "down"
-            if whole.groups * whole.group_size > 1000
-            else "o"
-        )
-        if kind in os.environ.get("EXACT", ""):
-            coarse = whole
         means = product.Means(product.IGNORES_MEANS, bias, bias)
         if coarse is whole or routed:
             add(self.instructions, whole, means, bias)

@@ -15,6 +15,7 @@ from nextok_model.graph import ops
 from nextok_model.graph.model import Graph
 from nextok_model.integers import ceil_div, round_up
 
+_REPEATED_ROWS = 32  # rounded by all threads together, beyond which they do better to share them out
 _TASK_ROWS = 4  # fewer are not worth a thread of their own, in a kernel that treats each row by itself
 _OWN_ROWS = 36  # for each thread, to be worth reading all the weights for
 _MEMORY_BOUND_ROWS = 2 * TILE_ROWS
@@ -39,7 +40,8 @@ class RowTasks:
         if count == self.count[0]:
             return
         self.count[0] = count
-        self.tasks[0] = min(ceil_div(count, _TASK_ROWS), self._threads)
+        few = count <= min(FEW_ROWS, max(_TASK_ROWS, _REPEATED_ROWS // self._threads))
+        self.tasks[0] = min(ceil_div(count, _TASK_ROWS), 1 if few else self._threads)
         # Given enough rows, each thread gets its own and reads all the weights: that is cheaper than trading rows.
         blocks = ceil_div(count, ROW_BLOCK)
         if count >= _OWN_ROWS * self._threads:
@@ -48,7 +50,7 @@ class RowTasks:
         # arithmetic, and smaller tasks keep every thread busy to the end.
         shares = self._threads if count <= _MEMORY_BOUND_ROWS else ceil_div(_PRODUCT_TASKS * self._threads, blocks)
         division = self.division
-        division.prepare_tasks[0] = self.tasks[0] * (count > FEW_ROWS)
+        division.prepare_tasks[0] = 0 if few else self.tasks[0]
         division.block_count[0] = blocks
         division.product_tasks[0] = blocks * shares
         tiles = ceil_div(count, TILE_ROWS)

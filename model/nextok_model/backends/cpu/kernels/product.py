@@ -50,13 +50,12 @@ _PANEL = STRIPS * LANES  # outputs
 _PANELS = OUTPUT_BLOCK // _PANEL
 ROW_BLOCK = 144  # a task's inputs stay in the second-level cache while the weights pass
 _INPUT_BLOCK = 1024  # and a block of weights stays there while all of a task's tiles pass
-FEW_ROWS = 4  # for so few, every task rounds the inputs for itself sooner than wait for another core to do it
+FEW_ROWS = 16  # the most that every task may round for itself, sooner than wait for another core to do it
 # Weights that are read only once are prefetched this many bytes ahead for each row, counting at least so many rows.
 _NEAR = 1024
 _NEAR_ROWS = 4
 
 IGNORES_MEANS, LEARNS_MEANS, SUBTRACTS_MEANS = range(3)
-import os
 
 _MEAN_WEIGHT = 1 / 12  # of the newest row
 
