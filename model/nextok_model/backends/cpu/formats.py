@@ -23,7 +23,7 @@ LENGTH_LIMIT = 46300.0  # under sqrt(2**31) by more than rounding can add to a g
 LANE_BITS = 32
 SCALE_BYTES = 2  # a scale is a bfloat16
 TOP_BITS = 4
-_LARGEST_GROUPS = {32: 1024, 16: 1024, 12: 256, 8: 256, 6: HADAMARD_SIZE, 4: HADAMARD_SIZE}  # inputs, by bits
+_LARGEST_GROUPS = {32: 1024, 16: 1024, 12: 256, 8: 192, 6: HADAMARD_SIZE, 4: HADAMARD_SIZE}  # inputs, by bits
 
 
 def row_stride(width: int) -> int:

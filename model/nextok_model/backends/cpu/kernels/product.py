@@ -50,6 +50,7 @@ _PANEL = STRIPS * LANES  # outputs
 _PANELS = OUTPUT_BLOCK // _PANEL
 ROW_BLOCK = 144  # a task's inputs stay in the second-level cache while the weights pass
 _INPUT_BLOCK = 1024  # and a block of weights stays there while all of a task's tiles pass
+_SHARING_TILES = 3  # fewer do as well to unpack the weights each for itself
 FEW_ROWS = 16  # the most that every task may round for itself, sooner than wait for another core to do it
 # Weights that are read only once are prefetched this many bytes ahead for each row, counting at least so many rows.
 _NEAR = 1024
@@ -319,7 +320,7 @@ def _add_products(
         if first_group == 0:
             _prefetch_outputs(job, output_block, first_row + row, first_row + row + count)
         case = count
-        if matrix.narrow and count == TILE_ROWS and rows >= 2 * TILE_ROWS:
+        if matrix.narrow and count == TILE_ROWS and rows >= _SHARING_TILES * TILE_ROWS:
             case += REUSES if tile else KEEPS
         # Each pass over these weights fetches its share of the next, so memory and arithmetic overlap.
         fetched = LINE * row // rows  # bytes in each line
