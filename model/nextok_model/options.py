@@ -27,8 +27,11 @@ class Caches(NamedTuple):
 class Routing(NamedTuple):
     """How far the weights that a token reads depend on the token."""
 
-    routed: float = 0.0  # the share of them that is in experts
-    chosen: float = 1.0  # the share of the experts that it reads
+    routed: float  # the share of them that is in experts
+    chosen: float  # the share of the experts that it reads
+
+
+DENSE = Routing(routed=0.0, chosen=1.0)
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class ModelInfo:
     # The arithmetic in a token's pass through the layers is the unit of work. These two are measured in it.
     position_work: float  # attending to one position
     draw_work: float  # one row of logits
-    routing: Routing = Routing()
+    routing: Routing = DENSE
     window: int = 0  # the most positions that a sliding layer sees, if there are any such layers
     window_pages: int = 0
     states: int = 0

@@ -9,7 +9,7 @@ from nextok_model.step import Draw, RunnerUp
 
 class Draft:
     """The sources chain. The grammar and the text suggest tokens. A pass of a model checks those that only weaker
-    sources have seen, and adds a token of its own where they end or where it knows better. Then suggesting starts again.
+    sources have seen, and adds a token of its own where they end or where it knows better. Then they go on.
 
     Models are known by their rank, from 0 for the weakest. A token is drafted only while the chance that all are right
     up to it is worth its row.

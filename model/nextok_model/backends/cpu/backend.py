@@ -41,7 +41,7 @@ class CpuBackend:
         recipes = Recipes(setup, setup.options.quantize)
         self.precision = recipes.precision
         self.weight_bytes = sum(recipe.size for recipe in recipes.matrices)
-        self.has_coarse_copy = recipes.precision in ("int12", "int8")  # the top plane is most of int4
+        self.has_coarse_copy = any(recipe.form.has_coarse_copy for recipe in recipes.matrices)
         check_fit(setup, recipes, self.max_rows, threads)
         if KernelCache.is_empty():
             setup.note(f"Compiling kernels for {HOST.name}, which only the first start needs")

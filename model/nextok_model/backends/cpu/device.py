@@ -83,4 +83,6 @@ def _host_features() -> str:
 
 
 FEATURES = _host_features()
+# Only AMD's Zen 5 and later have both. Their first-level cache can wait for over a hundred lines at once.
+DEEP_FIRST_LEVEL = {"+sse4a", "+avx512vp2intersect"} <= set(FEATURES.split(","))
 HOST = target_for(FEATURES)

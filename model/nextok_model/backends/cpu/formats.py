@@ -77,6 +77,11 @@ class Format:
         return self.bits - TOP_BITS if self.narrow else 0
 
     @property
+    def has_coarse_copy(self) -> bool:
+        """Whether its top plane is so much smaller than the whole as to be worth reading alone."""
+        return self.low_bits >= TOP_BITS
+
+    @property
     def planes(self) -> tuple[int, ...]:
         """The bits in each, from the top."""
         return (TOP_BITS, self.low_bits) if self.low_bits else (self.bits,)

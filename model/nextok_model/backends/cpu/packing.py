@@ -118,11 +118,11 @@ class MatrixRecipe:
         )
 
 
-def top_plane(matrix: PackedMatrix) -> PackedMatrix:
+def coarse_copy(matrix: PackedMatrix) -> PackedMatrix:
     """The same memory as a matrix of 4 bits, for multiplying. Each level stands for the middle of those that it cuts
-    off. A matrix of one plane is left as it is."""
+    off. A matrix with no such copy is left as it is."""
     whole = Format(matrix.bits, HOST)
-    if not whole.low_bits:
+    if not whole.has_coarse_copy:
         return matrix
     top = Format(TOP_BITS, HOST)
     step = 1 << whole.low_bits

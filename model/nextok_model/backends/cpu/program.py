@@ -16,7 +16,7 @@ from nextok_model.backends.cpu.jit.vectors import LOG2_E
 from nextok_model.backends.cpu.kernels import attention, experts, matrix, pages, product, recurrence, rowwise
 from nextok_model.backends.cpu.kernels.matrix import PackedMatrix
 from nextok_model.backends.cpu.kernels.rowwise import Destination, Rows
-from nextok_model.backends.cpu.packing import PackedWeights, top_plane
+from nextok_model.backends.cpu.packing import PackedWeights, coarse_copy
 from nextok_model.backends.cpu.tasks import RowTasks, Tasks
 from nextok_model.backends.cpu.team import Instructions, Kernel
 from nextok_model.batch import Batch, Floats
@@ -26,6 +26,8 @@ from nextok_model.graph.caches import pool_of
 from nextok_model.graph.model import RESULT
 from nextok_model.graph.plan import Plan
 from nextok_model.graph.stages import Attend, Buffer, Combine, Lookup, Pick, Project, Recur, Rotate, Route, Stage, Store
+
+_NO_MEANS = product.Means(product.IGNORES_MEANS, zeros(0, np.float32), zeros(0, np.float32))
 
 
 class Program:
@@ -180,8 +182,9 @@ class Program:
         else:
             bias[: stage.out.width] = np.hstack([self._padded(linear.bias, linear.width) for linear in stage.linears])
         norm = self._norm(stage.norm, stage.x.width, packed.balance)
-        x = self._rows(stage.x)
-        self._multiply(rows.division, x, norm, packed, bias, self._destination(stage), stage.activation, stage.gated)
+        activation = rowwise.ACTIVATIONS.index(stage.activation)
+        ending = product.Ending(bias, activation, stage.gated, self._destination(stage))
+        self._multiply(rows.division, self._rows(stage.x), norm, packed, ending)
 
     def _multiply(
         self,
@@ -189,32 +192,28 @@ class Program:
         x: Rows,
         norm: rowwise.Norm,
         whole: PackedMatrix,
-        bias: Floats,
-        out: Destination,
-        activation: ops.ActivationKind | None = None,
-        gated: bool = False,
+        ending: product.Ending,
         routed: bool = False,
     ) -> None:
         lines, headers = product.rounded_lengths(whole, len(division.sources))
         rounded = product.Rounded(self._work_array("lines", lines, np.uint8), self._work_array("headers", headers))
         scratch = product.scratch_for(whole)
 
-        def add(instructions: Instructions, packed: PackedMatrix, means: product.Means, bias: Floats) -> None:
+        def add(instructions: Instructions, packed: PackedMatrix, means: product.Means, ending: product.Ending) -> None:
             inputs = product.Inputs(division, x.numbers, norm, packed, rounded, means, scratch)
-            tile = product.tile_kernel(packed.bits)
-            job = product.Multiply(inputs, tile, bias, rowwise.ACTIVATIONS.index(activation), gated, out)
             instructions.add(product.prepare, inputs, division.prepare_tasks)
+            job = product.Multiply(inputs, product.tile_kernel(packed.bits), ending)
             instructions.add(product.multiply, job, division.product_tasks)
 
-        coarse = top_plane(whole)
-        means = product.Means(product.IGNORES_MEANS, bias, bias)
-        if coarse is whole or routed:
-            add(self.instructions, whole, means, bias)
-            add(self.coarse_instructions, coarse, means, bias)
-        else:
-            means = product.Means(product.LEARNS_MEANS, zeros(whole.groups * whole.group_size, np.float32), bias.copy())
-            add(self.instructions, whole, means, bias)
-            add(self.coarse_instructions, coarse, means._replace(use=product.SUBTRACTS_MEANS), means.outputs)
+        coarse = coarse_copy(whole)
+        if coarse is whole or routed:  # an expert sees too few rows to keep means of its own
+            add(self.instructions, whole, _NO_MEANS, ending)
+            add(self.coarse_instructions, coarse, _NO_MEANS, ending)
+            return
+        means = zeros(whole.groups * whole.group_size, np.float32), ending.bias.copy()
+        add(self.instructions, whole, product.Means(product.LEARNS_MEANS, *means), ending)
+        subtracted = product.Means(product.SUBTRACTS_MEANS, *means)
+        add(self.coarse_instructions, coarse, subtracted, ending._replace(bias=subtracted.outputs))
 
     def _heads(
         self, x: Buffer, size: int, start: int = 0, norm: ops.Norm | None = None, rotary: ops.Rotary | None = None
@@ -326,14 +325,10 @@ class Program:
 
         self._add(experts.choose, job, rows.tasks)
         self._add(experts.sort, job, self.tasks.once)
-        x = self._rows(stage.x)
-        no_norm = self._norm(None, mixture.width)
-        self._multiply(
-            first, x, no_norm, widening, no_bias, _without_residual(hidden), mixture.activation, gated=True, routed=True
-        )
-        self._multiply(
-            second, hidden, self._norm(None, mixture.inner), narrowing, no_bias, _without_residual(results), routed=True
-        )
+        gating = product.Ending(no_bias, rowwise.ACTIVATIONS.index(mixture.activation), True, _without_residual(hidden))
+        self._multiply(first, self._rows(stage.x), self._norm(None, mixture.width), widening, gating, routed=True)
+        plain = product.Ending(no_bias, rowwise.ACTIVATIONS.index(None), False, _without_residual(results))
+        self._multiply(second, hidden, self._norm(None, mixture.inner), narrowing, plain, routed=True)
         self._add(experts.gather, job, rows.tasks)
 
 

@@ -19,7 +19,7 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from nextok_model import integers, machine
-from nextok_model.backends.cpu.device import LINE
+from nextok_model.backends.cpu.device import DEEP_FIRST_LEVEL, LINE
 from nextok_model.backends.cpu.jit.compiler import inline, primitive
 
 Bytes = NDArray[np.uint8]
@@ -133,8 +133,8 @@ def call_intrinsic(builder: Any, name: str, result: Any, *arguments: Any) -> Any
 
 
 def emit_prefetch(builder: Any, pointer: Any, write: bool = False) -> None:
-    # Reads go only as far as the second-level cache, which can wait for more lines at once than the first.
-    flags = (int(write), _FIRST_LEVEL if write else _SECOND_LEVEL, _DATA)
+    # Reads go only as far as the second-level cache, where that can wait for more lines at once than the first.
+    flags = (int(write), _FIRST_LEVEL if write or DEEP_FIRST_LEVEL else _SECOND_LEVEL, _DATA)
     call_intrinsic(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *map(ir.IntType(32), flags))
 
 

@@ -134,13 +134,19 @@ class Inputs(NamedTuple):
     scratch: Words
 
 
-class Multiply(NamedTuple):
-    inputs: Inputs
-    tile: int  # the address of its format's `tile_kernel`
+class Ending(NamedTuple):
+    """What becomes of a product's sums."""
+
     bias: Floats  # in the matrix's order
     activation: int
     gated: bool
     out: Destination
+
+
+class Multiply(NamedTuple):
+    inputs: Inputs
+    tile: int  # the address of its format's `tile_kernel`
+    ending: Ending
 
 
 @inline
@@ -259,7 +265,7 @@ def tile_kernel(bits: int) -> int:
 
 @inline
 def _output_index(job: Multiply, row: int, output_block: int) -> int:
-    return row * job.out.stride + output_block * (LANES if job.gated else OUTPUT_BLOCK)
+    return row * job.ending.out.stride + output_block * (LANES if job.ending.gated else OUTPUT_BLOCK)
 
 
 @inline
@@ -268,31 +274,31 @@ def _finish(job: Multiply, sums: Floats, output_block: int, first: int, last: in
     learned = job.inputs.division.rows[0] - 1 if job.inputs.means.use == LEARNS_MEANS else -1
     for row in range(first, last):
         here = sums[(row - first) * OUTPUT_BLOCK :]
-        left = load(here, 0) + load(job.bias, output_block * OUTPUT_BLOCK)
-        right = load(here, LANES) + load(job.bias, output_block * OUTPUT_BLOCK + LANES)
+        left = load(here, 0) + load(job.ending.bias, output_block * OUTPUT_BLOCK)
+        right = load(here, LANES) + load(job.ending.bias, output_block * OUTPUT_BLOCK + LANES)
         store(here, 0, splat(0.0))
         store(here, LANES, splat(0.0))
         if row == learned:
             _follow(job.inputs.means.outputs, output_block * OUTPUT_BLOCK, left)
             _follow(job.inputs.means.outputs, output_block * OUTPUT_BLOCK + LANES, right)
-        if job.activation:
-            left = activate(left, job.activation)
-            if job.gated:
+        if job.ending.activation:
+            left = activate(left, job.ending.activation)
+            if job.ending.gated:
                 left *= right
             else:
-                right = activate(right, job.activation)
+                right = activate(right, job.ending.activation)
         place = _output_index(job, row, output_block)
-        write(job.out, place, left)
-        if not job.gated:
-            write(job.out, place + LANES, right)
+        write(job.ending.out, place, left)
+        if not job.ending.gated:
+            write(job.ending.out, place + LANES, right)
 
 
 @inline
 def _prefetch_outputs(job: Multiply, output_block: int, first: int, last: int) -> None:
     for row in range(first, last):
         place = _output_index(job, row, output_block)
-        prefetch_to_write(job.out.numbers[place:])
-        prefetch_to_write(job.out.numbers[place + LANES :])
+        prefetch_to_write(job.ending.out.numbers[place:])
+        prefetch_to_write(job.ending.out.numbers[place + LANES :])
 
 
 @inline
