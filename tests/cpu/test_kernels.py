@@ -22,7 +22,8 @@ from tests.model.tensors import matrix, weight
 # Bounds on the error's length relative to the result's, from each format's step size.
 PRECISIONS = {
     "float32": ({"dtype": "float32"}, 2e-5),
-    "int16": ({"dtype": "float16"}, 1e-3),
+    "int12": ({"dtype": "float16"}, 1e-3),
+    "int16": ({"dtype": "float16", "task": "embed"}, 1e-3),
     "int8": ({"quantize": "int8"}, 0.025),
     "int4": ({"quantize": "int4"}, 0.2),
 }
@@ -32,9 +33,9 @@ def examples(count):
     return settings(max_examples=count, derandomize=True, deadline=None)
 
 
-def start(logits, **options):
+def start(logits, task="generate", **options):
     options = ModelOptions("", **{"device": "cpu", "cache_memory": 1 << 25, "max_num_seqs": 4} | options)
-    return Runner(Model.of(logits, context=2048), options, lambda _: None)
+    return Runner(Model.of(logits, context=2048, task=task), options, lambda _: None)
 
 
 def self_attention(x, width, head_size):
@@ -77,11 +78,37 @@ def test_products(precision, inputs, outputs, rows, norm, activation, gated, thr
     assert error(y, list(range(128)), rows, threads=threads, **options) < bound
 
 
-def test_the_largest_sixteen_bit_sums_do_not_overflow():
+@pytest.mark.parametrize("precision", ["int12", "int8"])
+@pytest.mark.parametrize(("inputs", "rows"), [(64, 1), (200, 3), (1100, 13), (2048, 50)])
+def test_the_coarse_copy_is_as_near_as_four_bits_allow(precision, inputs, rows):
+    """16 even levels over about three deviations each way leave an error of 0.11 of one."""
+    torch.manual_seed(inputs)
+    x = with_silent_attention(ops.embed(weight(torch.randn(128, inputs))))
+    y = ops.linear(x, matrix(130, inputs), weight(torch.randn(130) / 10))
+    runner = start(y, **PRECISIONS[precision][0])
+    coarse = all_logits(runner, list(range(128)), rows, coarse=True)
+    whole = all_logits(runner, list(range(128)), rows)
+    assert 0.05 < (coarse - whole).norm() / whole.norm() < 0.125
+
+
+def test_the_coarse_copy_takes_what_inputs_have_in_common_from_earlier_steps():
+    torch.manual_seed(0)
+    table = torch.randn(128, 200) + 10 * torch.randn(200)
+    table[0] = torch.nan
+    runner = start(ops.linear(with_silent_attention(ops.embed(weight(table))), matrix(130, 200)), dtype="float16")
+    all_logits(runner, [0])
+    tokens = list(range(1, 128))
+    whole = all_logits(runner, tokens, chunk=1)
+    assert (all_logits(runner, tokens, coarse=True) - whole).norm() / whole.norm() < 0.02
+    assert torch.equal(all_logits(runner, tokens), whole)
+
+
+@pytest.mark.parametrize("task", ["generate", "embed"])
+def test_the_largest_sixteen_bit_sums_do_not_overflow(task):
     """Weights that equal the inputs make the largest product that their lengths allow."""
     table = torch.stack([torch.ones(1024), -torch.ones(1024), torch.eye(1024)[0], torch.randn(1024)])
     y = ops.linear(with_silent_attention(ops.embed(weight(table))), weight(table))
-    assert error(y, [0, 1, 2, 3], 4, dtype="float16") < 1e-3
+    assert error(y, [0, 1, 2, 3], 4, dtype="float16", task=task) < 1e-3
 
 
 @examples(25)
@@ -111,7 +138,7 @@ def by_position(values):
     return ops.embed(weight(values), by="position")
 
 
-@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("precision", ["float32", "int12", "int8", "int4"])
 @examples(6)
 @given(
     width=st.sampled_from([17, 64, 200]),
@@ -206,6 +233,10 @@ def test_sampling(scorer, wanted):
     expected = sampler.sample(scorer.backend.output(), arrays, 989)
     assert actual.tokens.tolist() == expected.tokens.tolist()
     for row, draw in enumerate(wanted):
+        if draw.sampling.temperature == 0 and not (draw.edits or draw.mask or draw.target):
+            logits = scorer.backend.output()[row, :989]
+            first, second = logits.topk(2).values
+            assert (logits[actual.runners_up[0][row]], actual.runners_up[1][row]) == (second, first - second)
         if (count := draw.logprobs) is not None:
             assert actual.logprobs[row] == pytest.approx(expected.logprobs[row], abs=1e-4)
             assert actual.top_tokens[row, :count].tolist() == expected.top_tokens[row, :count].tolist()

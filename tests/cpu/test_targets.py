@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from llvmlite import binding, ir
@@ -10,6 +11,7 @@ from llvmlite import binding, ir
 from nextok_model.backends.cpu.device import HOST, target_for
 from nextok_model.backends.cpu.formats import Format
 from nextok_model.backends.cpu.kernels import tiles
+from nextok_model.backends.cpu.kernels.product_tiles import Operands, emit_product
 
 X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 AVX2 = "+avx2,+fma"
@@ -42,6 +44,10 @@ def assembly(triple, features, arguments, emit):
     return machine.emit_assembly(parsed)
 
 
+def product(form, builder, words):
+    emit_product(builder, form, words[0], Operands(*words[1:]))
+
+
 @pytest.mark.parametrize("name", TARGETS)
 def test_tiles_compile_to_the_targets_own_instructions(name):
     triple, features, for_pairs, for_bytes = TARGETS[name]
@@ -50,11 +56,12 @@ def test_tiles_compile_to_the_targets_own_instructions(name):
     for bits, expected in (
         (32, "mul" if name == "portable" else "fm"),
         (16, for_pairs),
+        (12, for_pairs),
         (8, for_bytes),
         (4, for_bytes),
     ):
         form = Format(bits, target)
-        assert expected in assembly(triple, features, 9, lambda b, words: tiles.emit_product(b, form, *words))  # noqa: B023
+        assert expected in assembly(triple, features, 1 + len(Operands._fields), partial(product, form))
     assert for_pairs in assembly(triple, features, 5, lambda b, words: tiles.emit_scores(b, target, *words))
     assert for_pairs in assembly(triple, features, 8, lambda b, words: tiles.emit_mix(b, target, *words))
 
@@ -62,7 +69,7 @@ def test_tiles_compile_to_the_targets_own_instructions(name):
 # Between them these have every tile shape, every width of instruction and every way to treat narrow weights.
 @pytest.mark.parametrize("name", [n for n in ("AVX-512 VNNI", "AVX2", "NEON dotprod", "portable") if n != HOST.name])
 def test_kernels_are_right_in_the_targets_shape(name):
-    chosen = "test_products or test_attention or overflow"
+    chosen = "test_products or test_attention or overflow or coarse"
     command = [sys.executable, "-m", "pytest", "-q", "-p", "tests.cpu.other_target", "tests/cpu/test_kernels.py"]
     environment = os.environ | {"NEXTOK_TEST_FEATURES": TARGETS[name][1]}
     run = subprocess.run([*command, "-k", chosen], env=environment, capture_output=True, text=True)

@@ -1,5 +1,6 @@
 """The token loop driven in the test's own process."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
@@ -21,6 +22,28 @@ class Reply:
     cached_tokens: int = field(default=0, compare=False)
 
 
+class FixedOutlook:
+    """Rows have a fixed price, and a few passes of the drafting models are free."""
+
+    has_streams = True
+    plain_seconds = 1e9
+
+    def __init__(self, threshold):
+        self._threshold, self._free = threshold, 6
+
+    def threshold(self, row_work):
+        return self._threshold
+
+    def price(self, seconds):
+        return 0 if self._free > 0 else math.inf
+
+    def add(self, rows, row_work, tokens):
+        pass
+
+    def spend(self, seconds):
+        self._free -= 1
+
+
 class Driver:
     def __init__(self, runner, tokenizer=None, threshold=None, **limits):
         """`threshold` fixes how likely a draft must be, and makes no step depend on measured time. `limits` are
@@ -33,7 +56,7 @@ class Driver:
         self.replies = defaultdict(Reply)
         self._count = 0
         if threshold is not None:
-            self.engine.scheduler.pace.draft_threshold = lambda position: threshold
+            self.engine.scheduler.drafting.outlook = lambda streams: FixedOutlook(threshold)
             self.engine.scheduler.pace.prompt_work = lambda streaming: 1e9
 
     def _record(self, report):

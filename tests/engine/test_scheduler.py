@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nextok.engine.drafts.models import SmallModel
 from nextok.engine.penalties import Penalties
 from nextok.ipc.engine import Request
 from nextok_model.step import Draw, Logprob, Sampling
@@ -57,6 +58,25 @@ def check_holdings(engine):
     holdings += [holding for step, _ in engine._in_flight for holding in step.retiring]
     for pool in (cache.pages, cache.window_pages, cache.states):
         pool.check([unit for holder, units in holdings if holder is pool for unit in units])
+    for passes in engine.scheduler.drafting.passes:
+        if isinstance(small := passes.model, SmallModel):
+            assert small.shadows.keys() <= engine.scheduler.running.keys()
+            holdings = [holding for shadow in small.shadows.values() for holding in small.cache.units(shadow)]
+            for pool in (small.cache.pages, small.cache.window_pages, small.cache.states):
+                pool.check([unit for holder, units in holdings if holder is pool for unit in units])
+
+
+small_models = st.fixed_dictionaries(
+    {
+        "page_size": st.sampled_from([1, 4]),
+        "pages": st.sampled_from([8, 30, 400]),
+        "context": st.sampled_from([30, 44]),
+        "max_rows": st.sampled_from([20, 200]),
+        "window": st.sampled_from([0, 0, 5]),
+        "states": st.sampled_from([0, 0, 3, 30]),
+        "has_coarse_copy": st.booleans(),
+    }
+)
 
 
 @settings(max_examples=1000, derandomize=True, deadline=None)
@@ -72,13 +92,19 @@ def check_holdings(engine):
     window=st.sampled_from([0, 0, 1, 5, 9]),
     spare_window_pages=st.sampled_from([0, 3, 50]),
     states=st.sampled_from([0, 0, 3, 5, 30]),
+    small=st.none() | small_models,
+    has_coarse_copy=st.booleans(),
 )
 def test_any_load_gives_each_request_its_own_reply_and_leaks_no_page(
-    script, page_size, capacity, max_sequences, spare_draws, spare_rows, threshold, spare_window_pages, **more
+    script, page_size, capacity, max_sequences, spare_draws, spare_rows, threshold, spare_window_pages, small, **more
 ):
     max_rows = max_sequences + spare_draws + spare_rows
     context = min(capacity, 44)
+    synchronous = more["steps_in_flight"] == 1
+    more["has_coarse_copy"] &= synchronous
     runner = FakeRunner(
+        draft_runner=small and FakeRunner(window_pages=small["window"] and small["pages"], **small),
+        branches=synchronous and not more["states"],
         context=context,
         pages=capacity // page_size,
         page_size=page_size,

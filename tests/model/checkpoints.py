@@ -147,14 +147,14 @@ def refusal(folder, **options):
     raise AssertionError("it loaded")
 
 
-def all_logits(runner, tokens, chunk=100):
+def all_logits(runner, tokens, chunk=100, coarse=False):
     """[tokens, vocabulary], computed in chunks on pages in a scrambled order."""
     pages = array("i", reversed(range(-(-len(tokens) // runner.info.page_size))))
     rows = []
     for start in range(0, len(tokens), chunk):
         part = tokens[start : start + chunk]
         draws, recurrence = [Draw(Sampling(), target=0) for _ in part], Recurrence(1 if start else -1, 1, len(part))
-        runner.submit([Span(part, start, pages, draws, pages[::-1], recurrence)])()
+        runner.submit([Span(part, start, pages, draws, pages[::-1], recurrence)], coarse)()
         rows.append(runner.backend.output().clone())
     return torch.cat(rows)
 

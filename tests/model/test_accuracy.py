@@ -21,12 +21,12 @@ def expected(name):
 @pytest.mark.parametrize(
     ("name", "options", "bar"),
     [
-        (SMOL, {}, 0.0002),
-        (SMOL, {"backend": "reference"}, 0.0002),
+        (SMOL, {}, 0.00002),
+        (SMOL, {"backend": "reference"}, 0.00002),
         (SMOL, {"quantize": "int8"}, 0.0040),
         (SMOL, {"quantize": "int4"}, 0.217 / 2),
-        (GPT2, {}, 0.0002),
-        (GPT2, {"dtype": "float16"}, 0.0002),
+        (GPT2, {}, 0.00002),
+        (GPT2, {"dtype": "float16"}, 0.00002),
     ],
 )
 def test_divergence(name, options, bar):
@@ -37,6 +37,12 @@ def test_divergence(name, options, bar):
     assert divergence <= bar
     if options.get("quantize") == "int4":
         assert runner.backend.weight_bytes * 8 / 134_479_872 <= 5.5
+
+
+def test_the_default_takes_about_twelve_bits_a_weight_with_its_coarse_copy():
+    runner = load(download(SMOL))
+    assert runner.info.has_coarse_copy
+    assert runner.backend.weight_bytes * 8 / 134_479_872 <= 12.1
 
 
 def test_int8_on_gpt2_is_no_worse_than_the_rounding_of_q8_0():

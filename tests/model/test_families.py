@@ -123,4 +123,4 @@ def test_fp8_checkpoints(settings, suffix, block, tmp_path):
     rewrite(tmp_path, lambda config: config | {"quantization_config": settings}, lambda tensors: tensors | fp8)
     actual = all_logits(load(tmp_path, backend="reference"), TOKENS)
     torch.testing.assert_close(actual, expected_logits(model), atol=1e-4, rtol=0)
-    assert load(tmp_path).info.precision == "int16"
+    assert load(tmp_path).info.precision == "int12"

@@ -1,6 +1,7 @@
 """The promise, with `==` on every logprob: nothing but a request and its seed decides its reply."""
 
 import random
+from copy import copy
 
 import pytest
 import torch
@@ -29,11 +30,19 @@ def requests(lengths, tokens):
     ]
 
 
-def check(folder, batch, **options):
-    runner = load(folder, threads=1, **options)
-    alone = [Driver(runner, threshold=1).run([request])[0] for request in batch]
+def check(folder, batch, small=None, **options):
+    """`small` is the folder of a draft model; a model drafts for itself if there is none."""
+    runner = load(folder, threads=1, drafts="none", **options)
+    alone = [Driver(runner).run([request])[0] for request in batch]
+    fingerprint = runner.info.fingerprint
 
-    runner = load(folder, threads=3, **options)
+    runner = load(folder, threads=3, draft_folder=str(small or folder), **options)
+    assert runner.info.fingerprint == fingerprint
+    without_small = copy(runner)
+    without_small.draft_runner = None
+    for fewer, info in ((without_small, {"drafts": "text"}), (without_small, {}), (runner, {"has_coarse_copy": False})):
+        assert Driver(fewer, threshold=0.05, **info).run(batch) == alone
+
     drafted = Driver(runner, threshold=0)
     assert drafted.run(batch) == alone
     assert drafted.stats.drafted > drafted.stats.accepted > 0
@@ -62,6 +71,13 @@ def test_each_precision_over_several_stretches(options, tmp_path):
     config.max_position_embeddings = 2048
     save_random(config, tmp_path)
     check(tmp_path, requests([490, 500, 1000, 30], 100), **options)
+
+
+@pytest.mark.parametrize(("name", "small"), [("llama", "qwen3.5-moe"), ("qwen3.5-moe", "gemma4"), ("gemma4", "llama")])
+def test_a_draft_model_with_other_kinds_of_layer(name, small, tmp_path):
+    save_random(TINY[name](), tmp_path / "served", torch.bfloat16)
+    save_random(TINY[small](), tmp_path / "small", torch.bfloat16)
+    check(tmp_path / "served", requests([6, 130, 64], 50), small=tmp_path / "small")
 
 
 def test_real_weights():

@@ -85,19 +85,19 @@ class Draft:
         if self._exhausted < 0:
             self._suggest()
 
-    def branches(self, most: int) -> list[Branch]:
-        """Once it has stopped growing: the second guesses that are worth a row each, the likeliest first. One that is
-        right brings the token after it, where the draft would have ended."""
+    def branches(self, work: float) -> list[Branch]:
+        """Once it has stopped growing: the second guesses that are worth their `work`, the likeliest first. One that
+        is right brings the token after it, where the draft would have ended."""
         chances = [
             (chance * self._guesser.odds.chance(guess.second.evidence), Branch(index, guess.second.token))
             for index, (chance, guess) in enumerate(zip(self._chances[:-1], self._guesses, strict=False))
             if guess.second and guess.second.token != guess.token and guess.second.token not in self.sequence.stop_ids
         ]
         chosen = []
-        for chance, branch in sorted(chances, reverse=True)[:most]:
-            if chance <= self.threshold:
+        for chance, branch in sorted(chances, reverse=True)[: self.room - len(self.tokens)]:
+            if chance <= self._outlook.threshold(work):
                 break
-            self._outlook.add(1, self._row_work, chance)
+            self._outlook.add(1, work, chance)
             chosen.append(branch)
         return chosen
 

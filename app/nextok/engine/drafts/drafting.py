@@ -11,6 +11,7 @@ from nextok.ipc.worker import MAX_DRAFT
 from nextok_model.step import StepRunner
 
 _HOPELESS = 0.95  # no guess has so good a chance, and looking for one takes time
+_LONE_ATTENTION = 3  # a branch reads the cache by itself, which takes so many times as long as a row of a span
 _WORTH_WAITING = 1.2  # the tokens that a draft must be expected to bring, to be worth the overlap of two steps
 
 
@@ -80,5 +81,6 @@ class Drafting:
         if not draft.tokens or not self._cache.reserve(sequence, sequence.length + len(draft.tokens)):
             return NO_DRAFT
         # A grammar's worker follows one line of tokens.
-        may_branch = self._takes_branches and not sequence.matcher
-        return Proposal(draft.tokens, draft.branches(draft.room - len(draft.tokens)) if may_branch else [])
+        if not self._takes_branches or sequence.matcher:
+            return Proposal(draft.tokens, [])
+        return Proposal(draft.tokens, draft.branches(self._pace.work(sequence.length * _LONE_ATTENTION, 1, 1)))

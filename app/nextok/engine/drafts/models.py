@@ -12,6 +12,7 @@ from nextok.engine.sequence import LONG_REPLY, Sequence
 from nextok_model.step import Recurrence, Span, StepResult, StepRunner
 
 _LITTLE_BEHIND = 64  # tokens: so few are read in a draft's first pass
+_CHUNK_SECONDS = 0.07  # on average, since later chunks attend to more
 _SAVED_SHARE = 0.25  # of the steps that a reply has left, which a small model is taken to save
 
 
@@ -49,9 +50,10 @@ class SmallModel:
 
     def __init__(self, runner: StepRunner) -> None:
         self.cache = Cache(runner.info)
-        self.pace = Pace(runner.info)
         self.shadows: dict[Sequence, Sequence] = {}
         self._runner = runner
+        self._pace = Pace(runner.info)
+        self._seconds_per_work = 0.0  # at its best, once it has read a chunk
 
     def ready(self, drafts: list[Draft], step_seconds: float) -> list[Draft]:
         info = self._runner.info
@@ -101,19 +103,18 @@ class SmallModel:
 
     def _read_on(self, shadow: Sequence, step_seconds: float) -> bool:
         """A chunk, short enough not to stall the streams, if the rest of the reply is likely to repay all of them."""
-        work = self.pace.work(shadow.computed, shadow.unread, 0)
-        saved = min(shadow.limit - shadow.length, LONG_REPLY) * step_seconds * _SAVED_SHARE
-        if self.pace.seconds_for(work) > saved:
+        seconds = self._pace.work(shadow.computed, shadow.unread, 0) * self._seconds_per_work
+        if seconds > min(shadow.limit - shadow.length, LONG_REPLY) * step_seconds * _SAVED_SHARE:
             return False
-        fitting = int(shadow.unread * self.pace.prompt_work(streaming_work=1) / work)
-        count = min(max(fitting, 1), shadow.unread - 1, self._runner.info.max_rows)
+        fitting = int(shadow.unread * _CHUNK_SECONDS / seconds) if seconds else 0
+        count = min(max(fitting, _LITTLE_BEHIND), shadow.unread - 1, self._runner.info.max_rows)
         start = shadow.computed
         if not self.cache.reserve(shadow, start + count):
             return False
         started = time.perf_counter()
         self._compute([shadow], [Span(shadow.tokens[start : start + count], start, shadow.held.pages)])
-        seconds = time.perf_counter() - started
-        self.pace.observe(self.pace.work(start, count, 0), seconds)
+        measured = (time.perf_counter() - started) / self._pace.work(start, count, 0)
+        self._seconds_per_work = min(measured, self._seconds_per_work or measured)
         return True
 
     def _compute(self, shadows: list[Sequence], spans: list[Span], coarse: bool = False) -> StepResult:

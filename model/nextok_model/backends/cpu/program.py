@@ -15,6 +15,16 @@ from nextok_model.backends.cpu.jit.scratch import OneRow, lay_out
 from nextok_model.backends.cpu.jit.vectors import LOG2_E
 from nextok_model.backends.cpu.kernels import attention, experts, matrix, pages, product, recurrence, rowwise
 from nextok_model.backends.cpu.kernels.matrix import PackedMatrix
+from nextok_model.backends.cpu.kernels.product_inputs import (
+    IGNORES_MEANS,
+    LEARNS_MEANS,
+    SUBTRACTS_MEANS,
+    Division,
+    Inputs,
+    Means,
+    Rounded,
+    rounded_lengths,
+)
 from nextok_model.backends.cpu.kernels.rowwise import Destination, Rows
 from nextok_model.backends.cpu.packing import PackedWeights, coarse_copy
 from nextok_model.backends.cpu.tasks import RowTasks, Tasks
@@ -27,7 +37,8 @@ from nextok_model.graph.model import RESULT
 from nextok_model.graph.plan import Plan
 from nextok_model.graph.stages import Attend, Buffer, Combine, Lookup, Pick, Project, Recur, Rotate, Route, Stage, Store
 
-_NO_MEANS = product.Means(product.IGNORES_MEANS, zeros(0, np.float32), zeros(0, np.float32))
+_COARSE_REACH = 1024  # positions; in a long conversation, the cache would otherwise outweigh the top planes
+_NO_MEANS = Means(IGNORES_MEANS, zeros(0, np.float32), zeros(0, np.float32))
 
 
 class Program:
@@ -188,19 +199,19 @@ class Program:
 
     def _multiply(
         self,
-        division: product.Division,
+        division: Division,
         x: Rows,
         norm: rowwise.Norm,
         whole: PackedMatrix,
         ending: product.Ending,
         routed: bool = False,
     ) -> None:
-        lines, headers = product.rounded_lengths(whole, len(division.sources))
-        rounded = product.Rounded(self._work_array("lines", lines, np.uint8), self._work_array("headers", headers))
+        lines, headers = rounded_lengths(whole, len(division.sources))
+        rounded = Rounded(self._work_array("lines", lines, np.uint8), self._work_array("headers", headers))
         scratch = product.scratch_for(whole)
 
-        def add(instructions: Instructions, packed: PackedMatrix, means: product.Means, ending: product.Ending) -> None:
-            inputs = product.Inputs(division, x.numbers, norm, packed, rounded, means, scratch)
+        def add(instructions: Instructions, packed: PackedMatrix, means: Means, ending: product.Ending) -> None:
+            inputs = Inputs(division, x.numbers, norm, packed, rounded, means, scratch)
             instructions.add(product.prepare, inputs, division.prepare_tasks)
             job = product.Multiply(inputs, product.tile_kernel(packed.bits), ending)
             instructions.add(product.multiply, job, division.product_tasks)
@@ -211,8 +222,8 @@ class Program:
             add(self.coarse_instructions, coarse, _NO_MEANS, ending)
             return
         means = zeros(whole.groups * whole.group_size, np.float32), ending.bias.copy()
-        add(self.instructions, whole, product.Means(product.LEARNS_MEANS, *means), ending)
-        subtracted = product.Means(product.SUBTRACTS_MEANS, *means)
+        add(self.instructions, whole, Means(LEARNS_MEANS, *means), ending)
+        subtracted = Means(SUBTRACTS_MEANS, *means)
         add(self.coarse_instructions, coarse, subtracted, ending._replace(bias=subtracted.outputs))
 
     def _heads(
@@ -256,6 +267,7 @@ class Program:
             group=layer.group,
             scale=layer.scale * LOG2_E,
             window=layer.window or self._context,
+            reach=self._context,
             causal=layer.causal,
             layout=layout,
             region=self._caches.region(cache),
@@ -269,7 +281,8 @@ class Program:
             scratch=attention.scratch_for(layout, pieces.rows_each * layer.group),
         )
         self._add(attention.keep_queries, job, self.tasks.inspections)
-        self._add(attention.attend, job, pieces.count, cache.heads)
+        self.instructions.add(attention.attend, job, pieces.count, cache.heads)
+        self.coarse_instructions.add(attention.attend, job._replace(reach=_COARSE_REACH), pieces.count, cache.heads)
         self._add(attention.merge, job, pieces.merge_count)
 
     def _recur(self, stage: Recur) -> None:
@@ -301,7 +314,7 @@ class Program:
         count = len(mixture.ups)
         visits = self._max_rows * mixture.chosen
         most = experts.sorted_rows(self._max_rows, count, mixture.chosen)
-        first = product.Division.empty(most, visits)
+        first = Division.empty(most, visits)
         second = first._replace(sources=zeros(most, np.int32))
         hidden = self._work_rows("hidden", most, mixture.inner)
         results = self._work_rows("results", most, mixture.width)

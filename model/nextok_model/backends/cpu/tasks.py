@@ -7,7 +7,8 @@ import numpy as np
 from nextok_model.backends import Setup
 from nextok_model.backends.cpu.jit.pointers import zeros
 from nextok_model.backends.cpu.kernels.attention import PIECE_WORDS, STRETCH, WHOLE
-from nextok_model.backends.cpu.kernels.product import FEW_ROWS, ROW_BLOCK, TILE_ROWS, Division
+from nextok_model.backends.cpu.kernels.product import ROW_BLOCK
+from nextok_model.backends.cpu.kernels.product_inputs import FEW_ROWS, TILE_ROWS, Division
 from nextok_model.backends.cpu.kernels.rowwise import Rotation
 from nextok_model.backends.cpu.kernels.tiles import PAGE
 from nextok_model.batch import FORK_WORDS, RECURRENCE_WORDS, SPAN_WORDS, Batch, Floats, Integers

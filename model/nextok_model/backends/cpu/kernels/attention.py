@@ -46,7 +46,7 @@ from nextok_model.backends.cpu.kernels.pages import (
     fetch_head,
     round_head,
 )
-from nextok_model.backends.cpu.kernels.product import rounding_scale
+from nextok_model.backends.cpu.kernels.product_inputs import rounding_scale
 from nextok_model.backends.cpu.kernels.regions import Region, address_in
 from nextok_model.backends.cpu.kernels.rowwise import Rows, row_of, store_exactly
 from nextok_model.backends.cpu.kernels.tiles import BLOCK_PAGES, KEY_BLOCK, PAGE, QUERY_STRIDE, emit_mix, emit_scores
@@ -118,6 +118,7 @@ class Attend(NamedTuple):
     group: int  # query heads for each key head
     scale: float  # for scores in base 2
     window: int
+    reach: int  # blocks that lie further back are passed over, but for the first, which draws much attention
     causal: bool
     layout: PageLayout
     region: Region
@@ -301,6 +302,8 @@ def attend(record: int, task: int, tasks: int, scratch: int) -> None:
     for stretch in range(start - start % STRETCH, end, STRETCH):
         _clear(job, space.stretch_tallies, queries)
         for block in range(max(stretch, start), min(stretch + STRETCH, end), KEY_BLOCK):
+            if 0 < block < piece.position - job.reach:
+                continue
             _find_block(job, piece, key_head, block, space.addresses)
             later = space.addresses[BLOCK_PAGES:]
             if block + KEY_BLOCK < end:

@@ -10,13 +10,13 @@ from nextok_model.backends.cpu.device import LANES
 from nextok_model.backends.cpu.jit.pointers import Bytes, Words, read, round_up, share
 from nextok_model.backends.cpu.jit.scratch import carve, lay_out
 from nextok_model.backends.cpu.jit.vectors import fma, load, splat
-from nextok_model.backends.cpu.kernels.product import (
+from nextok_model.backends.cpu.kernels.product import ROW_BLOCK
+from nextok_model.backends.cpu.kernels.product_inputs import (
     BLOCK_WORDS,
     END_ROW,
     EXPERT,
     FEW_ROWS,
     FIRST_ROW,
-    ROW_BLOCK,
     TILE_ROWS,
     Division,
 )

@@ -16,7 +16,7 @@ from nextok_model.backends.cpu.jit.compiler import inline
 from nextok_model.backends.cpu.jit.pointers import Bytes, Words, ceil_div, read, share, view
 from nextok_model.backends.cpu.jit.scratch import carve, lay_out
 from nextok_model.backends.cpu.jit.vectors import load, round_product, store
-from nextok_model.backends.cpu.kernels.product import rounding_scale
+from nextok_model.backends.cpu.kernels.product_inputs import rounding_scale
 from nextok_model.backends.cpu.kernels.regions import Region, address_in
 from nextok_model.backends.cpu.kernels.rowwise import Norm, Rotation, Rows, normalise, rotate_head, row_of
 from nextok_model.backends.cpu.kernels.tiles import MAX_HEAD_SIZE, PAGE
