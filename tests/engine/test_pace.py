@@ -67,7 +67,7 @@ def test_a_first_prompt_of_one_token_does_not_rule_out_drafts():
     assert first.threshold(1.2) < 0.05
 
 
-@pytest.mark.parametrize(("step", "longest"), [(0.01, 0.25), (0.2, 0.6)])
+@pytest.mark.parametrize(("step", "longest"), [(0.01, 0.28), (0.2, 0.6)])
 def test_drafts_draw_a_step_out_only_so_far(step, longest):
     alone = outlook(1, after_prompts(1e-4), reading=step)
     assert alone.price(0.95 * (longest - step)) < math.inf

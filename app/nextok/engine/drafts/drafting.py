@@ -61,7 +61,7 @@ class Drafting:
 
     def forget(self, sequence: Sequence) -> None:
         for passes in self.passes:
-            passes.model.forget(sequence)
+            passes.forget(sequence)
 
     def outlook(self, streams: list[Sequence]) -> Outlook:
         """For a step that computes the newest token of each."""

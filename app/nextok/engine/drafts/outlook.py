@@ -3,7 +3,7 @@
 from nextok.engine.pace import Pace
 
 # Drafts may draw a step out to the longer of these, since its tokens all arrive at its end.
-_LONGEST_SECONDS = 0.25
+_LONGEST_SECONDS = 0.28
 _LONGEST_STEPS = 3
 
 

@@ -7,6 +7,7 @@ from nextok.engine.drafts.draft import Draft
 from nextok.engine.drafts.models import DraftModel
 from nextok.engine.drafts.outlook import Outlook
 from nextok.engine.pace import Pace
+from nextok.engine.sequence import Sequence
 
 # A pass's cost is its time, as a share of what the served model would take over the same rows.
 _FIRST_COST = 0.3
@@ -49,6 +50,10 @@ class Passes:
             if not drafts or not self._pays(drafts, outlook):
                 return
             self._run(drafts, outlook)
+
+    def forget(self, sequence: Sequence) -> None:
+        self._ready = []
+        self.model.forget(sequence)
 
     def _can_grow(self, draft: Draft) -> bool:
         sequence = draft.sequence
