@@ -4,7 +4,8 @@
 
 Layers have their published sizes and random weights. Deep models are cut short to fit in memory, and every vocabulary
 is cut to 8,192 so that the layers, and not the output matrix, are what is timed. The limit is measured between steps,
-by the same number of threads summing an array.
+by the same number of threads summing an array. A coarse pass and a step of four rows, which decide whether drafts pay,
+are given as multiples of a plain step.
 """
 
 import math
@@ -80,9 +81,9 @@ def add_up(address, count):
 
 
 def bytes_per_token(model):
-    """The weights that a token passes through, at 16 bits. The cache's bytes are not counted in our favour."""
+    """The weights that a token passes through, at 12 bits. Scales and the cache are not counted in our favour."""
     work = Work.of(model)
-    return 2 * (work.token + work.draw)
+    return 1.5 * (work.token + work.draw)
 
 
 def seconds(function):
@@ -96,19 +97,22 @@ def measure(name, parts, pool):
     runner = Runner(model, ModelOptions("", device="cpu", cache_memory=1 << 29), lambda note: None)
     pages = array("i", range(POSITION))
 
-    def step(tokens, start):
+    def step(tokens, start, coarse=False):
         recurrence = Recurrence(0 if start else -1, 0, len(tokens))
-        runner.submit([Span(tokens, start, pages, [Draw(Sampling())], pages, recurrence)])()
+        runner.submit([Span(tokens, start, pages, [Draw(Sampling())], pages, recurrence)], coarse)()
 
     step(list(range(POSITION)), 0)
-    addresses, limits, steps = [part.ctypes.data for part in parts], [], []
+    addresses, limits, steps, passes, checks = [part.ctypes.data for part in parts], [], [], [], []
     for turn in range(15):
         time.sleep(0.01)  # until the team's threads have stopped spinning
         reading = seconds(lambda: list(pool.map(add_up, addresses, map(len, parts))))
         limits.append(sum(part.nbytes for part in parts) / reading)
         steps += [seconds(lambda at=at: step([at], at)) for at in range(POSITION + 4 * turn, POSITION + 4 * turn + 4)]
+        passes.append(seconds(lambda at=turn: step([at], POSITION + 4 * at, coarse=True)) / steps[-1])
+        checks.append(seconds(lambda at=turn: step(list(range(at, at + 4)), POSITION + 4 * at)) / steps[-1])
     speed, limit = bytes_per_token(model) / statistics.median(steps), statistics.median(limits)
-    print(f"{name:16} {speed / 1e9:5.1f} of {limit / 1e9:5.1f} GB/s = {speed / limit:.0%}", flush=True)
+    drafting = f"a coarse pass {statistics.median(passes):.2f}, four rows {statistics.median(checks):.2f}"
+    print(f"{name:16} {speed / 1e9:5.1f} of {limit / 1e9:5.1f} GB/s = {speed / limit:.0%}; {drafting}", flush=True)
 
 
 def main():

@@ -86,6 +86,18 @@ def test_same_replies_cached_drafted_chunked_and_preempted(name, tmp_path):
     assert crowded.stats.preemptions
 
 
+def test_a_draft_model_changes_no_reply(tmp_path):
+    model = tiny("llama", tmp_path)
+    runner = load_kernels(model)
+    request = Request(TOKENS[:5], 9, Sampling(seed=1), logprobs=1)
+    replies = Driver(runner, threshold=1).run([request])
+
+    runner.draft_runner = load_kernels(model, quantize="int8")
+    drafted = Driver(runner, threshold=0.3)
+    assert drafted.run([request]) == replies
+    assert drafted.stats.accepted
+
+
 def test_a_recurrence_resumes_from_its_snapshot_and_forgets_its_draft():
     model = random_model(HYBRID, RandomWeights("cpu"))
     runner, pages = load_kernels(model), array("i", [0])
