@@ -19,7 +19,7 @@ from nextok_model.graph.model import Model
 from nextok_model.graph.passes import dropping_idle_windows
 from nextok_model.graph.work import Work
 from nextok_model.memory_limits import explaining_memory
-from nextok_model.options import ModelInfo, ModelOptions
+from nextok_model.options import ModelInfo, ModelOptions, Quantization
 from nextok_model.recording import read_model
 from nextok_model.sizing import size_caches
 from nextok_model.step import Inspection, RunnerUp, Span, StepResult
@@ -136,12 +136,13 @@ class Runner:
         if self.model.task != "generate":
             raise LoadError("--draft-model is for a model that generates text")
         memory = self.backend.cache_budget() if options.cache_memory is None else options.cache_memory
+        usual: Quantization | None = None if self.backend.name == "reference" else "int8"
         own = replace(
             options,
             folder=str(options.draft_folder),
             draft_folder=None,
             vocabulary=vocabulary,
-            quantize=options.quantize or (None if self.backend.name == "reference" else "int8"),
+            quantize=usual if options.quantize in (None, "int12") else options.quantize,
             max_model_len=None,
             cache_memory=int(memory * _DRAFT_CACHE_SHARE),
         )

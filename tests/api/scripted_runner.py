@@ -19,6 +19,8 @@ CRASH = -1
 
 
 class ScriptedRunner:
+    draft_runner = None
+
     def __init__(self, options, note):
         self.info = ModelInfo(
             device="cpu",

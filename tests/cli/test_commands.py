@@ -51,7 +51,7 @@ def test_every_model_option_is_exposed_and_every_option_has_a_variable():
     for parameter in [*commands["serve"].params, *commands["pull"].params]:
         assert parameter.envvar == f"NEXTOK_{parameter.name.upper()}"
     exposed = {parameter.name for parameter in commands["serve"].params}
-    assert set(ModelOptions.__dataclass_fields__) - exposed == {"folder", "vocabulary"}
+    assert set(ModelOptions.__dataclass_fields__) - exposed == {"folder", "draft_folder", "vocabulary"}
 
 
 def test_sizes():

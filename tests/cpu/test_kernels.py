@@ -22,8 +22,8 @@ from tests.model.tensors import matrix, weight
 # Bounds on the error's length relative to the result's, from each format's step size.
 PRECISIONS = {
     "float32": ({"dtype": "float32"}, 2e-5),
-    "int12": ({"dtype": "float16"}, 1e-3),
-    "int16": ({"dtype": "float16", "task": "embed"}, 1e-3),
+    "int16": ({"dtype": "float16"}, 1e-3),
+    "int12": ({"quantize": "int12"}, 1e-3),
     "int8": ({"quantize": "int8"}, 0.025),
     "int4": ({"quantize": "int4"}, 0.2),
 }
@@ -33,9 +33,9 @@ def examples(count):
     return settings(max_examples=count, derandomize=True, deadline=None)
 
 
-def start(logits, task="generate", **options):
+def start(logits, **options):
     options = ModelOptions("", **{"device": "cpu", "cache_memory": 1 << 25, "max_num_seqs": 4} | options)
-    return Runner(Model.of(logits, context=2048, task=task), options, lambda _: None)
+    return Runner(Model.of(logits, context=2048), options, lambda _: None)
 
 
 def self_attention(x, width, head_size):
@@ -95,7 +95,7 @@ def test_the_coarse_copy_takes_what_inputs_have_in_common_from_earlier_steps():
     torch.manual_seed(0)
     table = torch.randn(128, 200) + 10 * torch.randn(200)
     table[0] = torch.nan
-    runner = start(ops.linear(with_silent_attention(ops.embed(weight(table))), matrix(130, 200)), dtype="float16")
+    runner = start(ops.linear(with_silent_attention(ops.embed(weight(table))), matrix(130, 200)), quantize="int12")
     all_logits(runner, [0])
     tokens = list(range(1, 128))
     whole = all_logits(runner, tokens, chunk=1)
@@ -103,12 +103,12 @@ def test_the_coarse_copy_takes_what_inputs_have_in_common_from_earlier_steps():
     assert torch.equal(all_logits(runner, tokens), whole)
 
 
-@pytest.mark.parametrize("task", ["generate", "embed"])
-def test_the_largest_sixteen_bit_sums_do_not_overflow(task):
+@pytest.mark.parametrize("precision", ["int16", "int12"])
+def test_the_largest_sixteen_bit_sums_do_not_overflow(precision):
     """Weights that equal the inputs make the largest product that their lengths allow."""
     table = torch.stack([torch.ones(1024), -torch.ones(1024), torch.eye(1024)[0], torch.randn(1024)])
     y = ops.linear(with_silent_attention(ops.embed(weight(table))), weight(table))
-    assert error(y, [0, 1, 2, 3], 4, dtype="float16", task=task) < 1e-3
+    assert error(y, [0, 1, 2, 3], 4, **PRECISIONS[precision][0]) < 1e-3
 
 
 @examples(25)
@@ -138,7 +138,7 @@ def by_position(values):
     return ops.embed(weight(values), by="position")
 
 
-@pytest.mark.parametrize("precision", ["float32", "int12", "int8", "int4"])
+@pytest.mark.parametrize("precision", PRECISIONS)
 @examples(6)
 @given(
     width=st.sampled_from([17, 64, 200]),

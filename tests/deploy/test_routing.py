@@ -34,7 +34,11 @@ def test_a_cluster_has_keys_unless_told_otherwise(monkeypatch):
 
 
 def test_the_cluster_takes_the_models_options():
-    assert set(ModelOptions.__dataclass_fields__) - set(ClusterSettings.options()) == {"folder", "vocabulary"}
+    assert set(ModelOptions.__dataclass_fields__) - set(ClusterSettings.options()) == {
+        "folder",
+        "draft_folder",
+        "vocabulary",
+    }
     settings = ClusterSettings.read({"device": "cpu", "cache_memory": "1GiB", "max_num_seqs": "3"})
     assert settings.model_options("folder") == ModelOptions(
         "folder", None, "cpu", max_num_seqs=3, cache_memory=1 << 30, threads=2

@@ -27,6 +27,7 @@ def expected(name):
         (SMOL, {"quantize": "int4"}, 0.217 / 2),
         (GPT2, {}, 0.00002),
         (GPT2, {"dtype": "float16"}, 0.00002),
+        (GPT2, {"quantize": "int12"}, 0.00002),
     ],
 )
 def test_divergence(name, options, bar):

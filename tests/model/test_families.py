@@ -25,6 +25,18 @@ def test_logits_equal_transformers(name, tmp_path):
         assert errors.quantile(0.95 if "moe" in name else 1) < 0.01
 
 
+@pytest.mark.parametrize("name", TINY)
+def test_the_default_for_sixteen_bit_checkpoints_is_nearer_than_their_own_arithmetic(name, tmp_path):
+    model = save_random(TINY[name](), tmp_path, torch.bfloat16)
+    expected, runner = expected_logits(model), load(tmp_path)
+    ours, theirs = (
+        ((logits - expected).norm(dim=1) / expected.norm(dim=1)).median()
+        for logits in (all_logits(runner, TOKENS), expected_logits(model.bfloat16()))
+    )
+    assert runner.info.precision == "int12"
+    assert ours < min(0.01, theirs / 2)
+
+
 def test_sharded_checkpoint(tmp_path):
     expected = expected_logits(save_random(TINY["llama"](), tmp_path, max_shard_size="100KB"))
     assert len(list(tmp_path.glob("*.safetensors"))) > 2

@@ -58,7 +58,7 @@ class _Harm(IntEnum):
     ROBUST = auto()
 
 
-def choose_rounding(plans: list[Plan], quantize: Rounding) -> dict[Matrix, Rounding]:
+def choose_rounding(plans: list[Plan], quantize: Quantization | None) -> dict[Matrix, Rounding]:
     harms: dict[Matrix, _Harm] = {}
     for plan in plans:
         for matrix, harm in _survey(plan):

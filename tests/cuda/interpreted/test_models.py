@@ -144,6 +144,7 @@ def test_faulty_kernel_stops_the_start(kernel, wrong, message, monkeypatch):
     ("card", "options", "message"),
     [
         (HostCard(), {"quantize": "int4"}, "CPU only"),
+        (HostCard(), {"quantize": "int12"}, "CPU only"),
         (HostCard(capability=80), {"quantize": "fp8"}, "needs an Ada or Hopper"),
         (HostCard(), {"dtype": "float32"}, "use --backend reference"),
         (HostCard(memory=2**31), {}, r"take 2\.3 GiB.* has 2\.0 GiB free; try --quantize int8"),

@@ -159,10 +159,11 @@ class Recipes:
 
     def __init__(self, setup: Setup, quantize: Quantization | None) -> None:
         if quantize == "fp8":
-            raise LoadError("--quantize fp8 needs a GPU; on the CPU there are int8 and int4")
+            raise LoadError("--quantize fp8 needs a GPU; on the CPU there are int12, int8 and int4")
         wide = not quantize and setup.dtype == torch.float32
         # Fewer bytes help only where tokens come one at a time.
-        asked: Rounding = quantize or ("int12" if setup.model.task == "generate" and not wide else None)
+        narrows = setup.options.dtype == "auto" and setup.model.task == "generate" and not wide
+        asked: Quantization | None = quantize or ("int12" if narrows else None)
         self.precision: str = asked or ("float32" if wide else "int16")
         bits: dict[Rounding, int] = {None: 32 if wide else 16, "int12": 12, "int8": 8, "int6": 6, "int4": 4}
         rounding = choose_rounding(setup.plans, asked)

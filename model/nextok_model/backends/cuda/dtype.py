@@ -14,8 +14,8 @@ from nextok_model.graph.model import Model
 
 def choose_dtype(setup: Setup, card: Card) -> torch.dtype:
     options = setup.options
-    if options.quantize == "int4":
-        raise LoadError("--quantize int4 runs on the CPU only; on a GPU use int8 or fp8, or add --device cpu")
+    if options.quantize in ("int12", "int4"):
+        raise LoadError(f"--quantize {options.quantize} runs on the CPU only; use int8 or fp8, or add --device cpu")
     if options.quantize == "fp8" and card.capability < ADA:
         raise LoadError(f"--quantize fp8 needs an Ada or Hopper GPU or newer, which {card.name} is not; use int8")
     if options.dtype == "float32":
