@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 Device = Literal["auto", "cpu", "cuda"]
 BackendName = Literal["auto", "reference"]
 DType = Literal["auto", "float32", "float16", "bfloat16"]
-Quantization = Literal["int12", "int8", "int4", "fp8"]
+Quantization = Literal["int8", "int4", "fp8", "int12"]
 Drafts = Literal["all", "text", "none"]
 Task = Literal["generate", "embed", "classify"]
 Pooling = Literal["last", "first", "mean"]
